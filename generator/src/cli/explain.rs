@@ -1,0 +1,25 @@
+//! `unitfuzz explain`.
+
+use super::Status;
+use crate::console::{self, DOUBTFUL};
+use crate::reason::Reason;
+use clap::builder::PossibleValuesParser;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Without one, all reasons are listed
+    #[arg(value_parser = PossibleValuesParser::new(Reason::ALL.iter().map(|reason| reason.name())))]
+    reason: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Status {
+    for reason in Reason::ALL {
+        let (name, summary) = (reason.name(), reason.summary());
+        match &arguments.reason {
+            None => console::data(format_args!("{DOUBTFUL}{name:<20}{DOUBTFUL:#}{summary}")),
+            Some(asked) if asked == name => console::data(format_args!("{DOUBTFUL}{name}{DOUBTFUL:#}: {summary}\n\n{}", reason.advice())),
+            Some(_) => {}
+        }
+    }
+    Status::Done
+}

@@ -1,0 +1,129 @@
+//! `unitfuzz gen`, and bringing the output up to date for the other commands.
+
+use super::{Common, Status, list};
+use crate::cache::{self, Fingerprint};
+use crate::console::{self, Verbosity, count};
+use crate::generate::{Generated, generate};
+use crate::options::Selection;
+use crate::output::{self, Record};
+use crate::project::Project;
+use crate::reason::Reason;
+use crate::summary::Summary;
+use anyhow::{Result, bail};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    generation: Generation,
+    /// Overwrite generated files that were edited
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Generation {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// How long one test may run while it is recorded
+    #[arg(long, value_name = "TIME", default_value = "20s", value_parser = humantime::parse_duration)]
+    pub test_timeout: Duration,
+}
+
+impl Generation {
+    /// What `gen` was last asked for. Features given now replace those, but a choice of tests only
+    /// narrows what is shown or run, unless there is no output yet and it names targets.
+    pub fn standing_selection(&self, project: &Project) -> Result<Selection> {
+        let recorded = Record::load(&project.fuzz_dir)?.selection;
+        let tests = if output::is_ours(&project.fuzz_dir) { recorded.clone() } else { Selection { filter: None, ..self.selection.clone() } };
+        let features = if self.selection.names_features() { &self.selection } else { &recorded };
+        Ok(Selection { locked: self.selection.locked, ..features.with_tests_of(&tests) })
+    }
+
+    /// The summary of an output that is up to date, after generating one if need be.
+    pub fn refresh(&self, project: &Project) -> Result<Summary> {
+        let selection = self.standing_selection(project)?;
+        match cache::load(project, &Fingerprint::of_sources(project, &selection)?)? {
+            Some(summary) => Ok(summary),
+            None => self.write(project, &selection, false, |_| ()),
+        }
+    }
+
+    fn write(&self, project: &Project, selection: &Selection, force: bool, show: impl Fn(&Summary)) -> Result<Summary> {
+        let started = Instant::now();
+        output::check_writable(&project.fuzz_dir)?;
+        let (previous, sources) = (Record::load(&project.fuzz_dir)?, Fingerprint::of_sources(project, selection)?);
+        let Generated { files, summary } = generate(project, selection, &previous, self.test_timeout)?;
+        show(&summary);
+        report_skips(&summary);
+        if summary.tests.is_empty() {
+            bail!("{} has no tests that match; unitfuzz starts from tests, so write a #[test] that calls the code with a value", project.package.name);
+        } else if summary.targets.is_empty() {
+            bail!("no test of {} can be fuzzed, so nothing was written; `unitfuzz list` gives each test's reason", project.package.name);
+        }
+        let changed = output::replace(&project.fuzz_dir, files, &summary, selection, &previous, force)?;
+        cache::store(project, &sources, &summary)?;
+        let cases = || summary.targets.iter().flat_map(|target| &target.cases);
+        let seeds: std::collections::BTreeSet<&[u8]> = cases().flat_map(|case| &case.seeds).map(|seed| &seed.input[..]).collect();
+        console::status(
+            if changed == 0 { "Unchanged" } else { "Generated" },
+            format_args!(
+                "{}: {} of {} as {} with {}, in {:.1}s",
+                project.shown(&project.fuzz_dir).display(),
+                summary.tests.iter().filter(|test| test.cases.is_ok()).count(),
+                count(summary.tests.len(), "test"),
+                count(cases().count(), "case"),
+                count(seeds.len(), "seed"),
+                started.elapsed().as_secs_f64()
+            ),
+        );
+        Ok(summary)
+    }
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
+    let (project, generation) = (common.project()?, &arguments.generation);
+    let _lock = project.lock()?;
+    let show = |summary: &Summary| summary.tests.iter().filter(|_| common.wants_json()).for_each(list::print_json);
+    let summary = generation.write(&project, &generation.selection, arguments.force, show)?;
+    suggest_commands(&project, &summary)?;
+    Ok(Status::Done)
+}
+
+fn report_skips(summary: &Summary) {
+    const MOST_SHOWN: usize = 10;
+    let mut reasons: BTreeMap<Reason, usize> = BTreeMap::new();
+    for test in &summary.tests {
+        let Err(skip) = &test.cases else { continue };
+        let seen = reasons.entry(skip.reason).or_default();
+        *seen += 1;
+        if (skip.reason.needs_attention() && *seen <= MOST_SHOWN) || console::verbosity() == Verbosity::Verbose {
+            console::warn(format_args!("{}skipped `{}`: {skip}", test.place.iter().map(|place| format!("{place}: ")).collect::<String>(), test.name));
+        }
+    }
+    if !reasons.is_empty() {
+        let counts: Vec<String> = reasons.iter().map(|(reason, count)| format!("{count} {}", reason.name())).collect();
+        console::status("Skipped", format_args!("{} (see `unitfuzz list` and `unitfuzz explain <reason>`)", counts.join(", ")));
+    }
+}
+
+fn suggest_commands(project: &Project, summary: &Summary) -> Result<()> {
+    const MOST_SHOWN: usize = 5;
+    console::line("\nTo fuzz it:");
+    if !crate::hunt::cargo_fuzz::is_installed(&project.cargo)? {
+        console::line("    cargo install cargo-fuzz");
+    }
+    if std::env::current_dir()? != project.dir {
+        console::line(format_args!("    cd {}", shlex::try_quote(&project.shown(&project.dir).to_string_lossy())?));
+    }
+    let sanitizer = if project.cargo.has_sanitizers()? { "" } else { " -s none" };
+    let fuzz_dir = if project.fuzz_dir.ends_with("fuzz/unitfuzz") { " --fuzz-dir fuzz/unitfuzz" } else { "" };
+    let mut targets: Vec<_> = summary.targets.iter().collect();
+    targets.sort_by_key(|target| std::cmp::Reverse(target.cases.iter().map(|case| case.seeds.len()).sum::<usize>()));
+    targets.iter().take(MOST_SHOWN).for_each(|target| console::line(format_args!("    cargo fuzz run{sanitizer}{fuzz_dir} {}", target.name)));
+    if targets.len() > MOST_SHOWN {
+        console::line(format_args!("and {} more, which `cargo fuzz list{fuzz_dir}` names.", targets.len() - MOST_SHOWN));
+    }
+    Ok(())
+}

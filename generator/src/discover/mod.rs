@@ -1,0 +1,121 @@
+//! Reads the sources of one test binary: its modules, tests and helpers, and what its other
+//! functions look like.
+
+mod cfg;
+mod expand;
+mod index;
+mod lower;
+mod parse;
+mod resolve;
+mod walk;
+
+pub use cfg::Cfg;
+pub use index::{Effects, Index, Signature, is_location_argument};
+pub use resolve::Origin;
+pub use walk::{Root, read};
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ModuleId(usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct HelperId(usize);
+
+/// A position in [`Crate::tests`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TestId(pub usize);
+
+#[derive(Default)]
+pub struct Crate {
+    modules: Vec<Module>,
+    helpers: Vec<Function>,
+    pub tests: Vec<Test>,
+    pub index: Index,
+    /// The root's inner attributes and `extern crate` items, which a stub must repeat.
+    pub attributes: Vec<syn::Attribute>,
+    pub extern_crates: Vec<syn::ItemExternCrate>,
+    /// Every identifier in the sources, to tell which dependencies they use.
+    pub words: BTreeSet<String>,
+    /// The name that the package's library has from this crate, and the dependencies' names.
+    library: Option<String>,
+    dependencies: BTreeSet<String>,
+    /// In edition 2015 the path of a `use` starts at the root.
+    imports_from_root: bool,
+}
+
+#[derive(Default)]
+pub struct Module {
+    pub path: Vec<String>,
+    parent: Option<ModuleId>,
+    place: Option<Place>,
+    /// False for one that a macro made: it has no place in a file to mount code at.
+    pub mountable: bool,
+    /// A name can be both a module and a function.
+    modules: HashMap<String, ModuleId>,
+    definitions: HashMap<String, Definition>,
+    pub imports: BTreeMap<String, Vec<String>>,
+    pub globs: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Copy)]
+enum Definition {
+    Helper(HelperId),
+    TestConstant,
+    Other,
+}
+
+/// A test or helper, in the working form of [`crate::syntax`].
+pub struct Function {
+    pub item: syn::ItemFn,
+    pub module: ModuleId,
+    pub place: Place,
+    /// The helpers and constants declared in its body, or in the body that it is declared in.
+    nested: HashMap<String, Definition>,
+    pub too_large: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Place {
+    /// Relative to the package.
+    pub file: String,
+    pub line: usize,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+pub struct Test {
+    /// As the test runner lists it.
+    pub name: String,
+    pub function: Function,
+}
+
+impl Function {
+    pub fn has_attribute(&self, name: &str) -> bool {
+        self.item.attrs.iter().any(|attribute| crate::syntax::last_name(attribute.path()) == name)
+    }
+}
+
+impl Crate {
+    pub fn module(&self, id: ModuleId) -> &Module {
+        &self.modules[id.0]
+    }
+
+    /// The nearest thing to a place for a test whose source was not found.
+    pub fn place_of_module_of(&self, test: &str) -> Option<Place> {
+        let path: Vec<String> = test.split("::").map(str::to_owned).collect();
+        self.modules.iter().filter(|module| path.starts_with(&module.path)).max_by_key(|module| module.path.len())?.place.clone()
+    }
+
+    pub fn helper(&self, id: HelperId) -> &Function {
+        &self.helpers[id.0]
+    }
+
+    pub fn test(&self, id: TestId) -> &Test {
+        &self.tests[id.0]
+    }
+}

@@ -1,0 +1,81 @@
+//! Parses items one by one, so that syntax which syn does not know costs only its own item.
+
+use crate::syntax::{is_punct, is_word, regroup};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::parse::discouraged::Speculative;
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, Item};
+
+/// Items with brackets nested deeper than this are not read.
+pub const MAX_NESTING: usize = 256;
+
+/// The inner attributes and items of a file or module.
+pub fn items(tokens: TokenStream) -> (Vec<Attribute>, Vec<Item>) {
+    let parser = |input: ParseStream| {
+        let attributes = input.call(Attribute::parse_inner)?;
+        let mut items = Vec::new();
+        while !input.is_empty() {
+            let ahead = input.fork();
+            if let Ok(item) = ahead.parse() {
+                input.advance_to(&ahead);
+                items.push(item);
+            } else {
+                items.extend(recover(skip_item(input)?));
+            }
+        }
+        Ok((attributes, items))
+    };
+    parser.parse2(prune(tokens, 0)).unwrap_or_default()
+}
+
+/// Replaces what lies too deep with a token that no item can hold.
+fn prune(tokens: TokenStream, depth: usize) -> TokenStream {
+    let pruned = |token| match &token {
+        TokenTree::Group(_) if depth == MAX_NESTING => proc_macro2::Punct::new('~', proc_macro2::Spacing::Alone).into(),
+        TokenTree::Group(group) => regroup(group, prune(group.stream(), depth + 1)),
+        _ => token,
+    };
+    tokens.into_iter().map(pruned).collect()
+}
+
+fn skip_item(input: ParseStream) -> syn::Result<Vec<TokenTree>> {
+    let mut tokens: Vec<TokenTree> = Vec::new();
+    let ends = |token: &TokenTree| is_punct(token, ';') || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    while !input.is_empty() && !tokens.last().is_some_and(ends) {
+        tokens.push(input.parse()?);
+    }
+    Ok(tokens)
+}
+
+fn recover(tokens: Vec<TokenTree>) -> Option<Item> {
+    if let [head @ .., TokenTree::Group(body)] = &tokens[..]
+        && let Ok(mut module) = syn::parse2::<syn::ItemMod>(quote::quote!(#(#head)* {}))
+    {
+        let (attributes, content) = items(body.stream());
+        module.attrs.extend(attributes);
+        module.content = Some((Default::default(), content));
+        return Some(Item::Mod(module));
+    }
+    syn::parse2(modernize(tokens.into_iter().collect())).ok()
+}
+
+/// Rewrites what only edition 2015 allows: `async` as a name, and `Box<Fn()>` without `dyn`.
+fn modernize(tokens: TokenStream) -> TokenStream {
+    let mut modern: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        let starts_type = match &modern[..] {
+            [.., quote, _] if is_punct(quote, '\'') => true,
+            [.., last] => is_punct(last, '<') || is_punct(last, '&') || is_punct(last, '=') || is_word(last, "mut"),
+            [] => false,
+        };
+        if starts_type && ["Fn", "FnMut", "FnOnce"].iter().any(|name| is_word(&token, name)) {
+            modern.push(syn::Ident::new("dyn", token.span()).into());
+        }
+        modern.push(match &token {
+            TokenTree::Group(group) => regroup(group, modernize(group.stream())),
+            TokenTree::Ident(word) if word == "async" || word == "await" => syn::Ident::new_raw(&word.to_string(), word.span()).into(),
+            _ => token,
+        });
+    }
+    modern.into_iter().collect()
+}

@@ -1,0 +1,38 @@
+//! The files that are the same in every generated crate. unitfuzz is in no registry that a
+//! generated crate could depend on, so the runtime's source is among them.
+
+use super::Files;
+
+macro_rules! sources {
+    ($from:literal => $to:literal: $($file:literal)*) => {
+        [$((concat!($to, $file), include_str!(concat!("../../../", $from, $file)))),*]
+    };
+}
+
+const RUNTIME: &[(&str, &str)] = &sources!("runtime/src/" => "runtime/src/":
+    "lib.rs" "case.rs" "engine.rs" "field.rs" "harness.rs" "judge.rs" "replay.rs" "report.rs" "sources.rs" "stack.rs"
+    "confine/mod.rs" "confine/attempts.rs" "confine/kernel.rs" "confine/sanitizer.rs" "confine/scratch.rs"
+    "mutate/mod.rs" "mutate/number.rs" "mutate/rng.rs" "mutate/text.rs"
+    "wire/mod.rs" "wire/reader.rs" "wire/value.rs"
+);
+
+const MIRROR: &[(&str, &str)] = &sources!("runtime/mirror/" => "mirror/src/":
+    "lib.rs" "build_script.rs" "table.rs" "tree.rs"
+    "source/mod.rs" "source/docs.rs" "source/edit.rs" "source/outline.rs" "source/paths.rs"
+);
+
+pub fn add(files: &mut Files) {
+    let mut hash = sha1_smol::Sha1::new();
+    for (path, text) in RUNTIME.iter().chain(MIRROR) {
+        let without_tests = text.split("\n#[cfg(test)]\nmod ").next().unwrap_or(text);
+        hash.update(without_tests.as_bytes());
+        files.insert(path.into(), without_tests.to_owned());
+    }
+    // cargo tells builds in a shared target folder apart by version, not by content.
+    let version = format!("{}+{}", env!("CARGO_PKG_VERSION"), &hash.hexdigest()[..8]);
+    files.insert("runtime/Cargo.toml".into(), include_str!("../../../templates/runtime.toml").replace("{{ version }}", &version));
+    files.insert("mirror/Cargo.toml".into(), include_str!("../../../templates/mirror.toml").replace("{{ version }}", &version));
+    files.insert(".gitignore".into(), include_str!("../../../templates/gitignore").to_owned());
+    files.insert(".gitattributes".into(), include_str!("../../../templates/gitattributes").to_owned());
+    files.insert("README.md".into(), include_str!("../../../templates/README.md").to_owned());
+}

@@ -1,0 +1,129 @@
+//! The harness files: one for each test module, to be mounted inside it.
+
+use super::{Files, NOTICE, Target};
+use crate::console::count;
+use crate::discover::{Crate, HelperId, ModuleId};
+use crate::plan::{self, Case, Helpers, Plan, VersionId};
+use crate::shared::source::file_for;
+use crate::syntax::{Site, identifier, print, replace_exprs, variables, words};
+use quote::format_ident;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::PathBuf;
+use syn::{Expr, Ident, Stmt, parse_quote};
+
+/// Where a piece of generated code is, so that a compile error can be traced to it.
+pub struct Placed {
+    pub owner: Owner,
+    pub file: PathBuf,
+    pub lines: Range<usize>,
+    /// What the harness calls its parameter.
+    pub input: &'static str,
+}
+
+pub enum Owner {
+    /// A position in the plan's cases.
+    Case(usize),
+    Helper(HelperId),
+}
+
+/// A name for each rewritten helper among `used`.
+pub fn helper_names(krate: &Crate, helpers: &Helpers, used: impl Iterator<Item = VersionId>, prefix: &str) -> BTreeMap<VersionId, Ident> {
+    let (mut names, mut taken) = (BTreeMap::new(), BTreeSet::new());
+    for id in used {
+        let written = syn::ext::IdentExt::unraw(&krate.helper(helpers.get(id).helper).item.sig.ident);
+        names.entry(id).or_insert_with(|| identifier(&plan::unique(&format!("{prefix}{written}"), "_", &mut taken)));
+    }
+    names
+}
+
+/// Points each call of a rewritten helper at `owner` and its name.
+pub fn link_helpers(body: &mut [Stmt], names: &BTreeMap<VersionId, Ident>, owner: Option<&Ident>) {
+    replace_exprs(body, |expr| {
+        let Expr::Call(call) = expr else { return None };
+        let mut linked = syn::ExprCall { attrs: Vec::new(), ..call.clone() };
+        if let (Some(name), Expr::Path(path)) = (names.get(&plan::version_called(call)?), &*call.func) {
+            let (owner, generics) = (owner.into_iter(), path.path.segments.last().map(|segment| &segment.arguments));
+            linked.func = parse_quote!(#(#owner::)* #name #generics);
+        }
+        Some(Expr::Call(linked))
+    });
+}
+
+pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
+    let (krate, Plan { cases, helpers, .. }) = (&target.binary.krate, target.plan);
+    let names = helper_names(krate, helpers, cases.iter().flat_map(|case| case.helpers.iter().copied()), "");
+    let holder = format_ident!("FuzzHelpers");
+    let mut placed = Vec::new();
+    let mut line_counts: BTreeMap<ModuleId, usize> = BTreeMap::new();
+    let mut append = |module: ModuleId, owner: Owner, code: String, input| {
+        let file = PathBuf::from("harnesses").join(&target.binary.name).join(file_for(&krate.module(module).path));
+        let text = files.entry(file.clone()).or_insert_with(|| format!("// {NOTICE}\n\nuse crate::fuzz_target::{{FuzzHarness, FuzzHelpers, OrReject as _}};\n"));
+        let count = line_counts.entry(module).or_insert_with(|| text.lines().count());
+        let start = *count + 2;
+        *count += 1 + code.lines().count();
+        text.extend(["\n", &code]);
+        placed.push(Placed { owner, file, lines: start..*count + 1, input });
+    };
+    for (position, case) in cases.iter().enumerate() {
+        let input = parameter_name(&case.body);
+        let mut body = plan::guard(with_inputs(case), case.teardown_start);
+        link_helpers(&mut body, &names, Some(&holder));
+        if case.effects.leave_the_process() {
+            body.insert(0, parse_quote!(let _folder = fuzz_rt::scratch_folder()?;));
+        }
+        let (module, name, origin) = (format_ident!("{}", target.binary.name), format_ident!("{}", case.name), origin(krate, case));
+        let lifetime = super::inputs::borrows(case).then(|| quote::quote!(<'_>));
+        let mut method: syn::ImplItemFn = parse_quote!(fn run(__input: &Self) -> fuzz_rt::Outcome {});
+        method.block.stmts = body;
+        let mut harness: syn::ItemImpl = parse_quote!(#[doc = #origin] impl FuzzHarness for fuzz_inputs::#module::#name #lifetime {});
+        harness.items.push(syn::ImplItem::Fn(method));
+        append(case.module, Owner::Case(position), print::item_with_input(syn::Item::Impl(harness), input), input);
+    }
+    for (id, name) in &names {
+        let version = helpers.get(*id);
+        let Some(mut function) = version.rewritten.clone() else { continue };
+        link_helpers(&mut function.block.stmts, &names, Some(&holder));
+        let mut method: syn::ImplItemFn = parse_quote!(pub(crate) fn helper() {});
+        (method.sig, method.block) = (syn::Signature { ident: name.clone(), ..function.sig }, *function.block);
+        let mut block: syn::ItemImpl = parse_quote!(impl FuzzHelpers {});
+        block.items.push(syn::ImplItem::Fn(method));
+        append(krate.helper(version.helper).module, Owner::Helper(version.helper), print::item(syn::Item::Impl(block)), "input");
+    }
+    placed
+}
+
+fn with_inputs(case: &Case) -> Vec<Stmt> {
+    let mut body = case.body.clone();
+    replace_exprs(&mut body, |expr| match expr {
+        // A list that is only looked at needs no copy.
+        Expr::MethodCall(call) if ["iter", "len", "to_vec"].iter().any(|method| call.method == method) => {
+            Some(Expr::MethodCall(syn::ExprMethodCall { receiver: Box::new(cloned_input(&call.receiver)?), ..call.clone() }))
+        }
+        Expr::Reference(reference) if reference.mutability.is_none() => {
+            Some(Expr::Reference(syn::ExprReference { expr: Box::new(cloned_input(&reference.expr)?), ..reference.clone() }))
+        }
+        _ => Site::of(expr).map(|Site(field)| case.fields[field].binding.read(&identifier(&case.fields[field].name))),
+    });
+    body
+}
+
+fn cloned_input(expr: &Expr) -> Option<Expr> {
+    let Expr::MethodCall(call) = expr else { return None };
+    let is_input = matches!(&*call.receiver, Expr::Field(field) if *field.base == parse_quote!(__input));
+    (is_input && call.method == "clone").then(|| (*call.receiver).clone())
+}
+
+fn parameter_name(body: &[Stmt]) -> &'static str {
+    let mut taken = words(quote::quote!(#(#body)*));
+    taken.extend(variables::mentioned(body).iter().map(variables::written));
+    ["input", "fuzzed"].into_iter().find(|name| !taken.contains(*name)).unwrap_or("unitfuzz_input")
+}
+
+fn origin(krate: &Crate, case: &Case) -> String {
+    let first = &krate.test(case.members[0].test).name;
+    match case.members.iter().map(|member| member.test).collect::<BTreeSet<_>>().len() - 1 {
+        0 => format!(" From `{first}`."),
+        others => format!(" From `{first}` and {} of the same shape.", count(others, "test")),
+    }
+}

@@ -1,0 +1,147 @@
+//! A case as an ordinary test, with literal values and no dependency on unitfuzz.
+
+use super::harness::{helper_names, link_helpers};
+use crate::discover::{Crate, ModuleId};
+use crate::plan::{Case, Helpers, argument_of};
+use crate::syntax::{Site, any_expr, identifier, last_name, macros, method_call, print, replace_exprs, words};
+use anyhow::Result;
+use quote::{ToTokens, quote};
+use serde::{Deserialize, Serialize};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Stmt, parse_quote};
+
+/// Blocks in the working form, as text, with a site for each field.
+#[derive(Serialize, Deserialize)]
+pub struct PlainTest {
+    /// The calls much as the test wrote them, for people to read.
+    calls: String,
+    /// The body of a test that passes if the input is turned down.
+    body: String,
+}
+
+impl PlainTest {
+    pub fn new(krate: &Crate, helpers: &Helpers, case: &Case) -> PlainTest {
+        let mut calls = block(case.body.clone());
+        replace_exprs(&mut calls.stmts, |expr| match expr {
+            Expr::Try(attempt) if matches!(&*attempt.expr, Expr::Call(_)) => Some((*attempt.expr).clone()),
+            _ => None,
+        });
+        link_helpers(&mut calls.stmts, &Default::default(), None);
+        Plain { unwraps: true }.visit_block_mut(&mut calls);
+
+        let names = helper_names(krate, helpers, case.helpers.iter().copied(), "try_");
+        let mut body = block(case.body.clone());
+        link_helpers(&mut body.stmts, &names, None);
+        if any_expr(&body.stmts[..], |expr| matches!(expr, Expr::Try(_) | Expr::Return(_))) {
+            crate::plan::finish_with(&mut body.stmts, parse_quote!(Some(())));
+            body = parse_quote!({
+                /// `None` means that the input was turned down, which is no failure.
+                fn calls() -> Option<()> #body
+                calls();
+            });
+        }
+        for (id, name) in names.iter().rev() {
+            let Some(mut function) = helpers.get(*id).rewritten.clone() else { continue };
+            link_helpers(&mut function.block.stmts, &names, None);
+            (function.vis, function.sig.ident) = (syn::Visibility::Inherited, name.clone());
+            let home = krate.helper(helpers.get(*id).helper).module;
+            let imports = if home == case.module { Vec::new() } else { imports(krate, home, &function) };
+            // The signature needs them too, so they go around the function.
+            let item = Stmt::Item(syn::Item::Fn(function));
+            let missing: Vec<Stmt> = imports.into_iter().filter(|import| !body.stmts.contains(import)).collect();
+            body.stmts.splice(0..0, missing.into_iter().chain([item]));
+        }
+        Plain { unwraps: false }.visit_block_mut(&mut body);
+        body.stmts.sort_by_key(|stmt| !matches!(stmt, Stmt::Item(syn::Item::Use(_))));
+        PlainTest { calls: calls.into_token_stream().to_string(), body: body.into_token_stream().to_string() }
+    }
+
+    pub fn calls(&self, values: &[Expr]) -> Result<String> {
+        Ok(print::statements(filled(&self.calls, values)?.stmts))
+    }
+
+    pub fn test(&self, name: &str, values: &[Expr]) -> Result<String> {
+        let name = identifier(name);
+        let mut function: syn::ItemFn = parse_quote!(#[test] #[allow(unused)] fn #name() {});
+        *function.block = filled(&self.body, values)?;
+        Ok(print::item(syn::Item::Fn(function)))
+    }
+}
+
+fn block(stmts: Vec<Stmt>) -> Block {
+    Block { brace_token: Default::default(), stmts }
+}
+
+fn filled(template: &str, values: &[Expr]) -> Result<Block> {
+    let mut block: Block = syn::parse_str(template)?;
+    replace_exprs(&mut block.stmts, |expr| values.get(Site::of(expr)?.0).cloned());
+    Ok(block)
+}
+
+/// What a helper of another module needs in order to read the same here.
+fn imports(krate: &Crate, home: ModuleId, function: &syn::ItemFn) -> Vec<Stmt> {
+    let (module, used) = (krate.module(home), words(function));
+    let path = |segments: &[String]| {
+        let segments = krate.absolute(segments, home).into_iter().filter(|segment| !segment.is_empty());
+        let segments = segments.map(|segment| if segment == "crate" { quote!(crate) } else { identifier(&segment).into_token_stream() });
+        quote!(#(#segments)::*)
+    };
+    let named = module.imports.iter().filter(|(name, _)| used.contains(*name) || name.starts_with(char::is_uppercase));
+    let named = named.map(|(name, import)| {
+        let (rename, path) = (import.last().filter(|last| *last != name).map(|_| identifier(name)).into_iter(), path(import));
+        parse_quote!(use #path #(as #rename)*;)
+    });
+    let own = vec!["self".to_owned()];
+    let globs = module.globs.iter().chain([&own]).map(|glob| path(glob)).map(|path| parse_quote!(use #path::*;));
+    named.chain(globs).collect()
+}
+
+/// Replaces the runtime's vocabulary: an `Outcome` becomes an `Option`.
+struct Plain {
+    unwraps: bool,
+}
+
+impl VisitMut for Plain {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        block.stmts.retain(|stmt| *stmt != parse_quote!(fuzz_rt::step();));
+        for stmt in &mut block.stmts {
+            let Stmt::Expr(expr, _) = &*stmt else { continue };
+            if let Some(value) = argument_of(expr, "observe") {
+                *stmt = if self.unwraps { Stmt::Expr(value.clone(), Some(Default::default())) } else { parse_quote!(let _ = #value;) };
+            } else if let Some(condition) = argument_of(expr, "law")
+                && let Some(Expr::Call(mut assertion)) = macros::lower(&parse_quote!(assert!(true)))
+            {
+                assertion.args[1] = condition.clone();
+                *stmt = Stmt::Expr(Expr::Call(assertion), Some(Default::default()));
+            }
+        }
+        visit_mut::visit_block_mut(self, block);
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let rejecting = |expr: &Expr| match expr {
+            Expr::MethodCall(call) if call.method.to_string().ends_with("or_reject") => Some(((*call.receiver).clone(), call.method == "or_reject")),
+            _ => None,
+        };
+        match (&*expr, rejecting(expr)) {
+            (Expr::Try(attempt), _) if self.unwraps => {
+                rejecting(&attempt.expr).into_iter().for_each(|(value, wants_ok)| *expr = method_call(value, if wants_ok { "unwrap" } else { "unwrap_err" }));
+            }
+            // This spelling fits `Option` and `Result` alike.
+            (_, Some((value, true))) => *expr = method_call(method_call(value, "into_iter"), "next"),
+            (_, Some((value, false))) => *expr = method_call(value, "err"),
+            _ if *expr == parse_quote!(fuzz_rt::DONE) => *expr = parse_quote!(Some(())),
+            _ if *expr == parse_quote!(fuzz_rt::reject()) => *expr = parse_quote!(None),
+            _ if *expr == parse_quote!(fuzz_rt::Outcome::Ok) => *expr = parse_quote!(Some),
+            _ => {}
+        }
+        visit_mut::visit_expr_mut(self, expr);
+    }
+
+    fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
+        if ty.path.segments[0].ident == "fuzz_rt" && last_name(&ty.path) == "Outcome" {
+            let value = &ty.path.segments[1].arguments;
+            ty.path = if value.is_none() { parse_quote!(Option<()>) } else { parse_quote!(Option #value) };
+        }
+    }
+}

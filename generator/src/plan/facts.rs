@@ -1,0 +1,390 @@
+//! For each expression: how much the package has to do with its value, and which inputs it
+//! depends on. Order is ignored, so a variable has all that ever flows into it.
+
+use crate::discover::{Crate, Function, HelperId, Origin};
+use crate::syntax::macros::MacroCall;
+use crate::syntax::{Site, any_expr, last_name, peel, root_variable, variables};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use syn::visit::{self, Visit};
+use syn::{Expr, Ident, Pat, Stmt};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// Literals and std alone.
+    #[default]
+    Plain,
+    /// A struct, variant or constant of the package, written out.
+    Data,
+    /// Written out, with parts that the package makes from literals.
+    Built,
+    /// The package's code produced it.
+    Computed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Source {
+    Site(Site),
+    Parameter(usize),
+}
+
+#[derive(Clone, Default)]
+pub struct Fact {
+    pub level: Level,
+    pub sources: BTreeSet<Source>,
+    /// The sources that did not pass through the package on the way.
+    pub direct: BTreeSet<Source>,
+    /// The direct sources that are bounds of a range.
+    pub ranged: BTreeSet<Source>,
+    /// It depends on a mutable variable.
+    pub stateful: bool,
+    /// The longest chain of package calls behind it, innermost first.
+    pub calls: Vec<String>,
+}
+
+impl Fact {
+    fn from(source: Source) -> Fact {
+        Fact { sources: [source].into(), direct: [source].into(), ..Fact::default() }
+    }
+
+    fn add(&mut self, other: Fact) {
+        self.level = self.level.max(other.level);
+        self.sources.extend(other.sources);
+        self.direct.extend(other.direct);
+        self.ranged.extend(other.ranged);
+        self.stateful |= other.stateful;
+        if other.calls.len() > self.calls.len() {
+            self.calls = other.calls;
+        }
+    }
+
+    fn computed(self) -> Fact {
+        Fact { level: Level::Computed, direct: BTreeSet::new(), ranged: BTreeSet::new(), ..self }
+    }
+
+    fn computed_by(mut self, function: String) -> Fact {
+        self.calls.push(function);
+        self.computed()
+    }
+}
+
+pub enum Callee {
+    /// A tuple struct, a variant or `Box::new`.
+    Constructor(Level),
+    Helper(HelperId),
+    Package,
+    Foreign(Vec<String>),
+    /// A closure in a variable, or any other expression.
+    Value,
+}
+
+/// The level of what each helper returns, by the levels of its arguments.
+pub type Returns = RefCell<HashMap<(HelperId, Vec<Level>), Level>>;
+
+pub struct Facts<'a> {
+    pub krate: &'a Crate,
+    pub function: &'a Function,
+    returns: &'a Returns,
+    variables: HashMap<Ident, Fact>,
+    mutable: BTreeSet<Ident>,
+    /// The parameters of each closure that is bound to a variable.
+    closures: HashMap<Ident, Vec<Pat>>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(krate: &'a Crate, function: &'a Function, returns: &'a Returns, body: &[Stmt], arguments: &[Level]) -> Self {
+        let mut facts = Facts { krate, function, returns, variables: HashMap::new(), mutable: BTreeSet::new(), closures: HashMap::new() };
+        for (position, (parameter, level)) in function.item.sig.inputs.iter().zip(arguments).enumerate() {
+            if let syn::FnArg::Typed(parameter) = parameter {
+                let is_mutable = matches!(&*parameter.ty, syn::Type::Reference(reference) if reference.mutability.is_some());
+                facts.bind(&parameter.pat, &Fact { level: *level, ..Fact::from(Source::Parameter(position)) }, is_mutable);
+            }
+        }
+        // Twice, for what flows backwards through loops and closures.
+        (0..2).for_each(|_| body.iter().for_each(|stmt| facts.visit_stmt(stmt)));
+        facts
+    }
+
+    pub fn level(&self, expr: &Expr) -> Level {
+        self.of(expr).level
+    }
+
+    pub fn is_mutable(&self, variable: &Ident) -> bool {
+        self.mutable.contains(variable)
+    }
+
+    pub fn callee(&self, call: &syn::ExprCall) -> Callee {
+        let Expr::Path(path) = &*call.func else { return Callee::Value };
+        let name = last_name(&path.path);
+        if variables::of(&call.func).is_some() {
+            return Callee::Value;
+        }
+        if path.path.segments[0].ident == super::RUNTIME {
+            return Callee::Constructor(Level::Plain);
+        }
+        let mentions_package = path.qself.as_ref().is_some_and(|qself| self.names_package(|visitor| visitor.visit_type(&qself.ty)))
+            || path.path.segments.iter().any(|segment| self.names_package(|visitor| visitor.visit_path_arguments(&segment.arguments)));
+        match self.krate.origin(&path.path, self.function) {
+            Origin::Helper(helper) => Callee::Helper(helper),
+            Origin::Foreign(_) if name.starts_with(char::is_uppercase) => Callee::Constructor(Level::Plain),
+            _ if name.starts_with(char::is_uppercase) => Callee::Constructor(Level::Data),
+            Origin::Foreign(path) if matches!(&path[..], [.., owner, new] if new == "new" && ["Box", "Rc", "Arc"].contains(&owner.as_str())) => {
+                Callee::Constructor(Level::Plain)
+            }
+            Origin::Foreign(path) if !mentions_package && !self.krate.index.extends_with(&name) => Callee::Foreign(path),
+            _ => Callee::Package,
+        }
+    }
+
+    pub fn is_package_macro(&self, call: &MacroCall) -> bool {
+        self.krate.index.defines_macro(&call.name) && !matches!(self.krate.origin(call.path, self.function), Origin::Foreign(_))
+    }
+
+    /// Whether a method on a value that is not the package's runs the package's code all the same.
+    pub fn brings_in_package(&self, call: &syn::ExprMethodCall) -> bool {
+        let in_turbofish = call.turbofish.as_ref().is_some_and(|types| self.names_package(|visitor| visitor.visit_angle_bracketed_generic_arguments(types)));
+        in_turbofish || self.krate.index.extends_with(&call.method.to_string())
+    }
+
+    /// Whether a `let` has a type of the package and a call that must therefore produce it.
+    pub fn converts_to_package(&self, local: &syn::Local) -> bool {
+        let has_call = local.init.as_ref().is_some_and(|init| any_expr(&*init.expr, is_real_call));
+        has_call && matches!(&local.pat, Pat::Type(typed) if self.names_package(|visitor| visitor.visit_type(&typed.ty)))
+    }
+
+    fn names_package(&self, walk: impl FnOnce(&mut TypeNames)) -> bool {
+        let mut names = TypeNames(Vec::new());
+        walk(&mut names);
+        let is_parameter = |path: &syn::Path| self.function.item.sig.generics.type_params().any(|generic| path.is_ident(&generic.ident));
+        names.0.iter().any(|path| is_parameter(path) || self.krate.origin(path, self.function) == Origin::Package)
+    }
+
+    fn all<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Fact {
+        exprs.into_iter().fold(Fact::default(), |mut all, expr| {
+            all.add(self.of(expr));
+            all
+        })
+    }
+
+    fn structure<'e>(&self, parts: impl IntoIterator<Item = &'e Expr>, own: Level) -> Fact {
+        let mut whole = Fact { level: own, ..Fact::default() };
+        for part in parts {
+            let fact = self.of(part);
+            let is_spelt_out = fact.level == Level::Computed && variables::mentioned(part).is_empty();
+            whole.add(if is_spelt_out { Fact { level: Level::Built, ..fact } } else { fact });
+        }
+        whole
+    }
+
+    pub fn of(&self, expr: &Expr) -> Fact {
+        // Whatever is done to a value of the package may run its code.
+        let operated_on = |fact: Fact| if fact.level > Level::Plain { fact.computed() } else { fact };
+        if let Some(site) = Site::of(expr) {
+            return Fact::from(Source::Site(site));
+        }
+        if let Some(call) = MacroCall::of(expr) {
+            return match call.name.as_str() {
+                "vec" => self.structure(call.arguments(), Level::Plain),
+                _ if self.is_package_macro(&call) => self.structure(call.arguments(), Level::Built),
+                "format" if self.all(call.arguments()).level > Level::Plain => self.all(call.arguments()).computed_by(call.name),
+                _ => operated_on(self.all(call.arguments())),
+            };
+        }
+        match expr {
+            Expr::Path(path) => match variables::of(expr) {
+                Some(name) => {
+                    let fact = self.variables.get(name).cloned().unwrap_or_default();
+                    Fact { stateful: fact.stateful || self.is_mutable(name), ..fact }
+                }
+                None => match self.krate.origin(&path.path, self.function) {
+                    Origin::Package | Origin::Helper(_) => Fact { level: Level::Data, ..Fact::default() },
+                    _ => Fact::default(),
+                },
+            },
+            Expr::Call(call) => {
+                let name = || if let Expr::Path(path) = &*call.func { last_name(&path.path) } else { String::new() };
+                match self.callee(call) {
+                    Callee::Constructor(own) => self.structure(&call.args, own),
+                    Callee::Package => self.all(&call.args).computed_by(name()),
+                    Callee::Foreign(_) => operated_on(self.all(&call.args)),
+                    Callee::Value => operated_on(self.all(call.args.iter().chain([&*call.func]))),
+                    Callee::Helper(helper) => match self.returned_by(helper, call) {
+                        Level::Computed => self.all(&call.args).computed_by(name()),
+                        level => Fact { level, ..self.all(&call.args) },
+                    },
+                }
+            }
+            Expr::MethodCall(call) => {
+                let (name, fact) = (call.method.to_string(), self.all(call.args.iter().chain([&*call.receiver])));
+                let is_package = self.krate.index.has_method(&name) || matches!(name.as_str(), "to_string" | "parse");
+                match name.as_str() {
+                    "clone" | "to_vec" => fact,
+                    _ if self.brings_in_package(call) || (is_package && fact.level > Level::Plain) => fact.computed_by(name),
+                    _ => operated_on(fact),
+                }
+            }
+            Expr::Struct(literal) => {
+                let own = if self.krate.origin(&literal.path, self.function) == Origin::Package { Level::Data } else { Level::Plain };
+                self.structure(children(expr), own)
+            }
+            Expr::Array(_) | Expr::Tuple(_) => self.structure(children(expr), Level::Plain),
+            Expr::Range(_) => {
+                let bounds = self.all(children(expr));
+                Fact { ranged: bounds.direct.clone(), ..bounds }
+            }
+            Expr::Index(index) if self.level(&index.expr) < Level::Computed && matches!(*index.index, Expr::Range(_)) => {
+                Fact { ranged: BTreeSet::new(), ..self.all(children(expr)) }
+            }
+            Expr::Index(_) | Expr::Binary(_) => operated_on(self.all(children(expr))),
+            _ => self.all(children(expr)),
+        }
+    }
+
+    fn returned_by(&self, id: HelperId, call: &syn::ExprCall) -> Level {
+        let key = (id, call.args.iter().map(|argument| self.level(argument)).collect::<Vec<_>>());
+        if let Some(level) = self.returns.borrow().get(&key) {
+            return *level;
+        }
+        // The answer for a helper that calls itself.
+        self.returns.borrow_mut().insert(key.clone(), Level::Computed);
+        let helper = self.krate.helper(id);
+        let body = &helper.item.block.stmts;
+        let facts = Facts::new(self.krate, helper, self.returns, body, &key.1);
+        let mut level = facts.level(&Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: (*helper.item.block).clone() }));
+        if level == Level::Plain && helper.item.sig.output != syn::ReturnType::Default && self.names_package(|visitor| visitor.visit_return_type(&helper.item.sig.output)) {
+            level = Level::Computed;
+        }
+        self.returns.borrow_mut().insert(key, level);
+        level
+    }
+
+    fn bind(&mut self, pattern: &Pat, fact: &Fact, is_mutable: bool) {
+        for binding in variables::declared(pattern) {
+            self.flow_into(&binding.ident, fact.clone());
+            self.mutable.extend((is_mutable || binding.mutability.is_some()).then(|| binding.ident.clone()));
+        }
+    }
+
+    fn flow_into(&mut self, variable: &Ident, mut fact: Fact) {
+        // A loop would otherwise make the chain longer with each pass.
+        fact.calls.dedup();
+        self.variables.entry(variable.clone()).or_default().add(fact);
+    }
+
+    /// A call can store all that it is given in whatever it may change.
+    fn called(&mut self, whole: &Expr, receiver: Option<&Expr>, arguments: &crate::syntax::Arguments) {
+        let fact = self.of(whole);
+        for argument in receiver.into_iter().chain(arguments) {
+            if let Expr::Closure(closure) = argument {
+                let others = self.all(receiver.into_iter().chain(arguments).filter(|other| !matches!(other, Expr::Closure(_))));
+                closure.inputs.iter().for_each(|parameter| self.bind(parameter, &Fact { ranged: BTreeSet::new(), ..others.clone() }, false));
+            }
+            let is_receiver = receiver.is_some_and(|receiver| std::ptr::eq(receiver, argument));
+            let is_shared = matches!(argument, Expr::Reference(reference) if reference.mutability.is_none());
+            if let Some(variable) = root_variable(argument).filter(|variable| self.is_mutable(variable) && !is_shared) {
+                // `expected.push(Token::Comma)` leaves `expected` written out.
+                let stored = if is_receiver { self.structure(arguments, Level::Plain) } else { fact.clone() };
+                self.flow_into(variable, stored);
+            }
+        }
+    }
+}
+
+impl<'e> Visit<'e> for Facts<'_> {
+    fn visit_stmt(&mut self, stmt: &'e Stmt) {
+        match Site::of_row(stmt) {
+            Some((site, variable)) => self.flow_into(variable, Fact::from(Source::Site(site))),
+            None => visit::visit_stmt(self, stmt),
+        }
+    }
+
+    fn visit_local(&mut self, local: &'e syn::Local) {
+        visit::visit_local(self, local);
+        let Some(init) = &local.init else { return self.bind(&local.pat, &Fact::default(), false) };
+        let fact = self.of(&init.expr);
+        let borrows_mutably = matches!(&*init.expr, Expr::Reference(reference) if reference.mutability.is_some());
+        self.bind(&local.pat, &if self.converts_to_package(local) { fact.computed() } else { fact }, borrows_mutably);
+        if let (Pat::Ident(name), Expr::Closure(closure)) = (&local.pat, &*init.expr) {
+            self.closures.insert(name.ident.clone(), closure.inputs.iter().cloned().collect());
+        }
+    }
+
+    fn visit_expr(&mut self, expr: &'e Expr) {
+        match expr {
+            Expr::Let(binding) => self.bind(&binding.pat, &self.of(&binding.expr), false),
+            Expr::ForLoop(each) => self.bind(&each.pat, &Fact { ranged: BTreeSet::new(), ..self.of(&each.expr) }, false),
+            Expr::Match(choice) => choice.arms.iter().for_each(|arm| self.bind(&arm.pat, &self.of(&choice.expr), false)),
+            Expr::MethodCall(call) => self.called(expr, Some(&call.receiver), &call.args),
+            Expr::Call(call) => {
+                let parameters = variables::of(&call.func).and_then(|name| self.closures.get(name)).cloned().unwrap_or_default();
+                parameters.iter().zip(&call.args).for_each(|(parameter, argument)| self.bind(parameter, &self.of(argument), false));
+                let only_reads = MacroCall::of(expr).is_some_and(|call| !call.name.starts_with("write"));
+                if !only_reads && !matches!(self.callee(call), Callee::Constructor(_)) {
+                    self.called(expr, None, &call.args);
+                }
+            }
+            _ => {
+                if let Some(variable) = assigned(expr).and_then(root_variable) {
+                    self.flow_into(variable, self.all(children(expr)));
+                }
+            }
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_item(&mut self, _: &'e syn::Item) {}
+}
+
+/// The left side of `=`, `+=` and their like.
+pub fn assigned(expr: &Expr) -> Option<&Expr> {
+    match expr {
+        Expr::Assign(assignment) => Some(&assignment.left),
+        Expr::Binary(binary) if operator_method(binary.op).ends_with("_assign") => Some(&binary.left),
+        _ => None,
+    }
+}
+
+/// The trait method behind an operator.
+pub fn operator_method(operator: syn::BinOp) -> String {
+    const METHODS: &[(&str, &str)] = &[
+        ("+", "add"), ("-", "sub"), ("*", "mul"), ("/", "div"), ("%", "rem"), ("^", "bitxor"), ("&", "bitand"), ("|", "bitor"),
+        ("<<", "shl"), (">>", "shr"),
+    ];
+    let symbol = quote::quote!(#operator).to_string();
+    let method = |symbol: &str| METHODS.iter().find(|(known, _)| *known == symbol).map(|(_, method)| *method);
+    match symbol.as_str() {
+        "==" | "!=" => "eq".to_owned(),
+        "<" | "<=" | ">" | ">=" => "partial_cmp".to_owned(),
+        _ => symbol.strip_suffix('=').and_then(method).map_or_else(|| method(&symbol).unwrap_or_default().to_owned(), |method| format!("{method}_assign")),
+    }
+}
+
+/// A call that the test wrote, as opposed to a marker.
+pub fn is_real_call(expr: &Expr) -> bool {
+    matches!(peel(expr), Expr::Call(_) | Expr::MethodCall(_)) && Site::of(peel(expr)).is_none()
+}
+
+/// The expressions directly inside one.
+pub fn children(expr: &Expr) -> Vec<&Expr> {
+    struct Children<'e>(Vec<&'e Expr>);
+    impl<'e> Visit<'e> for Children<'e> {
+        fn visit_expr(&mut self, expr: &'e Expr) {
+            self.0.push(expr);
+        }
+        fn visit_item(&mut self, _: &'e syn::Item) {}
+        fn visit_type(&mut self, _: &'e syn::Type) {}
+        fn visit_pat(&mut self, _: &'e Pat) {}
+    }
+    let mut children = Children(Vec::new());
+    visit::visit_expr(&mut children, expr);
+    children.0
+}
+
+struct TypeNames(Vec<syn::Path>);
+
+impl Visit<'_> for TypeNames {
+    fn visit_type_path(&mut self, ty: &syn::TypePath) {
+        self.0.push(ty.path.clone());
+        visit::visit_type_path(self, ty);
+    }
+}

@@ -1,0 +1,153 @@
+//! Decides what the harnesses are. It knows nothing of cargo or files: recordings and what the
+//! compiler objected to come in, and cases go out.
+
+mod assertions;
+mod binding;
+mod facts;
+mod helpers;
+mod inputs;
+mod laws;
+mod merge;
+mod names;
+mod prune;
+mod rewrite;
+mod roles;
+mod sequence;
+mod slice;
+mod teardown;
+
+pub use assertions::argument_of;
+pub use binding::{Binding, Freedom};
+pub use helpers::{Helpers, VersionId, version_called};
+pub use laws::{Law, LawId, Tolerance};
+pub use merge::SIZE_CAP;
+pub use names::unique;
+pub use teardown::guard;
+
+use crate::config::Config;
+use crate::discover::{Crate, Effects, HelperId, ModuleId, TestId};
+use crate::reason::Skip;
+use crate::record::Recordings;
+use crate::shared::wire::{CaseId, Limit, Shape, Value};
+use crate::syntax::Site;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use syn::{Expr, Stmt};
+
+/// The name by which harnesses know the runtime.
+const RUNTIME: &str = "fuzz_rt";
+
+/// How much of a function is left as it was written. Each step is taken when the one before does
+/// not compile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fidelity {
+    #[default]
+    Essentials,
+    /// Expected values stay, because types are inferred from them.
+    Comparisons,
+    /// So do unwraps, loops and calls to helpers.
+    Verbatim,
+}
+
+/// What verification has learnt about one test binary.
+#[derive(Default)]
+pub struct Concessions {
+    pub tests: HashMap<TestId, TestConcessions>,
+    pub helpers: HashMap<HelperId, Fidelity>,
+    /// Assertions that looked like laws, and are not.
+    pub examples: HashSet<LawId>,
+}
+
+#[derive(Default)]
+pub struct TestConcessions {
+    pub fidelity: Fidelity,
+    pub stays_whole: bool,
+    pub freedoms: HashMap<Site, Freedom>,
+    /// Inputs whose cost grows with their value, and how large they may be.
+    pub caps: HashMap<Site, i128>,
+    pub skip: Option<Skip>,
+}
+
+pub struct Context<'a> {
+    krate: &'a Crate,
+    config: &'a Config,
+    concessions: &'a Concessions,
+    returns: facts::Returns,
+}
+
+/// The cases of one test binary.
+pub struct Plan {
+    pub cases: Vec<Case>,
+    pub helpers: Helpers,
+    pub skipped: BTreeMap<TestId, Skip>,
+}
+
+/// A call sequence that one or more tests share.
+pub struct Case {
+    pub id: CaseId,
+    pub name: String,
+    pub module: ModuleId,
+    /// `Site(n)` stands for field `n`.
+    pub body: Vec<Stmt>,
+    pub teardown_start: usize,
+    pub fields: Vec<Field>,
+    pub members: Vec<Member>,
+    pub helpers: Vec<VersionId>,
+    pub effects: Effects,
+}
+
+#[derive(Clone)]
+pub struct Field {
+    pub name: String,
+    pub binding: Binding,
+    pub shape: Shape,
+    pub is_size: bool,
+    pub limit: Option<Limit>,
+}
+
+/// One test's part in a case.
+pub struct Member {
+    pub test: TestId,
+    /// The site behind each field.
+    pub sites: Vec<Site>,
+    pub seeds: Vec<Vec<Value>>,
+    pub laws: Vec<Law>,
+}
+
+impl Case {
+    pub fn shapes(&self) -> impl Iterator<Item = &Shape> {
+        self.fields.iter().map(|field| &field.shape)
+    }
+
+    pub fn encode(&self, values: &[Value]) -> Vec<u8> {
+        crate::shared::wire::encode(self.id, self.shapes().zip(values))
+    }
+
+    /// Its laws and those of its helpers. A label can occur more than once.
+    pub fn laws<'a>(&'a self, helpers: &'a Helpers) -> impl Iterator<Item = &'a Law> {
+        self.members.iter().flat_map(|member| &member.laws).chain(self.helpers.iter().flat_map(|id| &helpers.get(*id).laws))
+    }
+}
+
+/// `previous` has the names that cases had in the last output.
+pub fn plan(krate: &Crate, recordings: &Recordings, config: &Config, concessions: &Concessions, previous: &HashMap<CaseId, String>) -> Plan {
+    let context = Context { krate, config, concessions, returns: Default::default() };
+    let (mut helpers, mut merger, mut skipped) = (Helpers::default(), merge::Merger::default(), BTreeMap::new());
+    for (&id, recording) in recordings {
+        let sequences = recording.as_ref().map_err(Skip::clone).and_then(|recording| sequence::of_test(&context, &mut helpers, id, recording));
+        match sequences {
+            Ok(sequences) => sequences.into_iter().for_each(|sequence| merger.add(&context, &helpers, id, sequence)),
+            Err(skip) => drop(skipped.insert(id, skip)),
+        }
+    }
+    let mut cases = merger.finish(&context);
+    names::name_cases(&mut cases, previous);
+    Plan { cases, helpers, skipped }
+}
+
+/// Ends a block of statements with a value.
+pub fn finish_with(stmts: &mut Vec<Stmt>, value: Expr) {
+    if let Some(Stmt::Expr(_, semicolon)) = stmts.last_mut() {
+        semicolon.get_or_insert_default();
+    }
+    stmts.push(Stmt::Expr(value, None));
+}

@@ -1,0 +1,40 @@
+//! Names and ids of cases.
+
+use super::Case;
+use crate::shared::wire::CaseId;
+use heck::ToUpperCamelCase;
+use std::collections::{BTreeSet, HashMap};
+
+/// An input struct with one of these names would hide a type that its file needs.
+const RESERVED: &[&str] = &["Arbitrary", "Case", "Debug", "Default", "Err", "None", "Ok", "Option", "Result", "Self", "Some", "String", "Vec"];
+
+/// `base`, or else the first of `base2`, `base3`… that is free.
+pub fn unique(base: &str, separator: &str, taken: &mut BTreeSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{base}{separator}{number}"));
+    let name = std::iter::once(base.to_owned()).chain(numbered).find(|name| !taken.contains(name)).unwrap_or_default();
+    taken.insert(name.clone());
+    name
+}
+
+/// Hashes a description of a case. One that repeats an earlier description gets the next id.
+pub fn id(description: &str, taken: &mut BTreeSet<CaseId>) -> CaseId {
+    let [a, b, c, d, e, f, g, h, ..] = sha1_smol::Sha1::from(description).digest().bytes();
+    let mut id = CaseId(u64::from_be_bytes([a, b, c, d, e, f, g, h]));
+    while !taken.insert(id) {
+        id.0 = id.0.wrapping_add(1);
+    }
+    id
+}
+
+/// Cases keep the names that they had, so that a new test renames nothing.
+pub fn name_cases(cases: &mut [Case], previous: &HashMap<CaseId, String>) {
+    let mut taken: BTreeSet<String> = RESERVED.iter().map(|name| (*name).to_owned()).collect();
+    taken.extend(cases.iter().filter_map(|case| previous.get(&case.id).cloned()));
+    for case in cases {
+        case.name = previous.get(&case.id).cloned().unwrap_or_else(|| {
+            let base = case.name.trim_start_matches("r#").trim_start_matches("test_").to_upper_camel_case();
+            let is_usable = base.starts_with(char::is_alphabetic) && !RESERVED.contains(&base.as_str());
+            unique(&if is_usable { base } else { format!("Test{base}") }, "", &mut taken)
+        });
+    }
+}

@@ -1,0 +1,168 @@
+//! Turns test code into harness code: assertions become the calls inside them, and whatever
+//! would have failed the test rejects the input.
+
+use super::assertions::{self, Assertion, observe};
+use super::facts::{Callee, Facts, Level};
+use super::helpers::{self, Helpers};
+use super::laws::{self, Law, LawId, Tolerance};
+use super::{Context, Fidelity};
+use crate::config::Forced;
+use crate::record::Marked;
+use crate::syntax::macros::MacroCall;
+use crate::syntax::{Site, any_expr, method_call};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Stmt, parse_quote};
+
+pub struct Rewriter<'a> {
+    pub context: &'a Context<'a>,
+    pub helpers: &'a mut Helpers,
+    pub facts: &'a Facts<'a>,
+    /// Only a test has sites.
+    pub marked: Option<&'a Marked>,
+    pub forced: &'a Forced,
+    pub fidelity: Fidelity,
+    /// `?` here would leave the function, and not some closure.
+    pub can_reject: bool,
+    pub rejects: bool,
+    pub laws: Vec<Law>,
+}
+
+impl Rewriter<'_> {
+    pub fn body(&mut self, stmts: Vec<Stmt>) -> Vec<Stmt> {
+        let mut block = Block { brace_token: Default::default(), stmts };
+        self.visit_block_mut(&mut block);
+        block.stmts
+    }
+
+    /// `outcome?`, or its slow equal where `?` cannot be used.
+    fn propagate(&mut self, outcome: Expr) -> Expr {
+        self.rejects |= self.can_reject;
+        if self.can_reject { Expr::Try(syn::ExprTry { expr: Box::new(outcome), ..parse_quote!(outcome?) }) } else { method_call(outcome, "unwrap") }
+    }
+
+    /// What is left of an assertion or a print.
+    fn replacement(&mut self, expr: &Expr) -> Option<Vec<Stmt>> {
+        let mut stmts = match (Assertion::of(expr), MacroCall::of(expr)) {
+            (Some(Assertion::Opaque(_)), Some(call)) if self.facts.is_package_macro(&call) => return None,
+            (Some(Assertion::Opaque(arguments)), _) => arguments.iter().flat_map(|argument| assertions::subjects(self.facts, argument)).map(observe).collect(),
+            (Some(Assertion::Condition(condition)), _) => match self.law(expr, &condition) {
+                Some(law) => vec![law],
+                None if self.fidelity >= Fidelity::Comparisons => vec![observe(&condition)],
+                None => assertions::subjects(self.facts, &condition).into_iter().map(observe).collect(),
+            },
+            (None, Some(call)) if matches!(call.name.as_str(), "print" | "println" | "eprint" | "eprintln") => {
+                // Formatting a value of the package runs its code.
+                let Expr::Call(mut kept) = expr.clone() else { return None };
+                let Expr::Macro(template) = &mut kept.args[0] else { return None };
+                template.mac.path = parse_quote!(println);
+                let is_kept = call.arguments().any(|argument| self.facts.level(argument) > Level::Plain);
+                is_kept.then(|| Stmt::Expr(Expr::Call(kept), Some(Default::default()))).into_iter().collect()
+            }
+            _ => return None,
+        };
+        for stmt in &mut stmts {
+            if let Stmt::Expr(expr, _) = stmt {
+                visit_mut::visit_expr_mut(self, expr);
+            }
+        }
+        Some(stmts)
+    }
+
+    fn law(&mut self, assertion: &Expr, condition: &Expr) -> Option<Stmt> {
+        let nominated = laws::nominate(self.facts, condition, self.marked);
+        if nominated.is_none() && self.forced.is_empty() {
+            return None;
+        }
+        let (condition, tolerance) = nominated.map_or((condition.clone(), None), |(condition, tolerance)| (condition, Some(tolerance)));
+        let function = self.facts.function;
+        let label = laws::label(self.facts, &condition, self.marked);
+        let id = LawId { function: format!("{}:{}", function.place, function.item.sig.ident), label };
+        let tolerance = match self.forced.verdict(&[&id.label, &laws::written(assertion, self.marked)]) {
+            Some(is_kept) => is_kept.then_some(Tolerance::Forced)?,
+            None => tolerance.filter(|_| !self.context.concessions.examples.contains(&id) && self.fidelity < Fidelity::Comparisons)?,
+        };
+        let line = MacroCall::of(assertion).map(|call| call.path.segments[0].ident.span().start().line).filter(|line| *line > function.place.line);
+        let place = crate::discover::Place { line: line.unwrap_or(function.place.line), ..function.place.clone() };
+        let label = &id.label;
+        let mut call: syn::ExprCall = parse_quote!(fuzz_rt::law(condition, #label));
+        call.args[0] = condition;
+        self.laws.push(Law { id, tolerance, place });
+        Some(Stmt::Expr(Expr::Call(call), Some(Default::default())))
+    }
+
+    fn unwrap(&mut self, call: &syn::ExprMethodCall) -> Option<Expr> {
+        let method = call.method.to_string();
+        let replacement = match (method.as_str(), call.args.len()) {
+            _ if self.facts.krate.index.has_method(&method) || self.fidelity == Fidelity::Verbatim => return None,
+            ("unwrap", 0) | ("expect", 1) => "or_reject",
+            ("unwrap_err", 0) | ("expect_err", 1) => "err_or_reject",
+            _ => return None,
+        };
+        let receiver = (*call.receiver).clone();
+        // A rejected input can unwind past a guard, and must not lock the next one out.
+        if matches!(&receiver, Expr::MethodCall(lock) if lock.method == "lock" && !self.facts.krate.index.has_method("lock")) {
+            return Some(parse_quote!(#receiver.unwrap_or_else(|poisoned| poisoned.into_inner())));
+        }
+        self.can_reject.then(|| self.propagate(method_call(receiver, replacement)))
+    }
+}
+
+impl VisitMut for Rewriter<'_> {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        for mut stmt in std::mem::take(&mut block.stmts) {
+            let replacement = if let Stmt::Expr(expr, _) = &stmt { self.replacement(expr) } else { None };
+            match replacement {
+                Some(stmts) => block.stmts.extend(stmts),
+                None if Site::of_row(&stmt).is_some() => {}
+                None => {
+                    self.visit_stmt_mut(&mut stmt);
+                    block.stmts.push(stmt);
+                }
+            }
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Some(stmts) = self.replacement(expr) {
+            *expr = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: Block { brace_token: Default::default(), stmts } });
+            return;
+        }
+        if assertions::is_panic(expr) && self.can_reject && self.fidelity != Fidelity::Verbatim {
+            self.rejects = true;
+            *expr = parse_quote!(return fuzz_rt::reject());
+            return;
+        }
+        let helper = match &*expr {
+            Expr::Call(call) => match self.facts.callee(call) {
+                Callee::Helper(helper) => Some((helper, call.args.iter().map(|argument| self.facts.level(argument)).collect::<Vec<_>>())),
+                _ => None,
+            },
+            _ => None,
+        };
+        let could_reject = self.can_reject;
+        self.can_reject &= !matches!(expr, Expr::Closure(_) | Expr::Async(_) | Expr::Const(_));
+        visit_mut::visit_expr_mut(self, expr);
+        self.can_reject = could_reject;
+        let is_test = self.marked.is_some();
+        match expr {
+            Expr::MethodCall(call) => self.unwrap(call).into_iter().for_each(|replacement| *expr = replacement),
+            Expr::Try(attempt) if is_test && self.can_reject => *attempt.expr = method_call((*attempt.expr).clone(), "or_reject"),
+            Expr::Return(early) if is_test && self.can_reject => early.expr = Some(parse_quote!(fuzz_rt::DONE)),
+            Expr::ForLoop(each) if !any_expr(&*each.expr, |part| matches!(part, Expr::Range(_))) => {}
+            Expr::ForLoop(syn::ExprForLoop { body, .. }) | Expr::While(syn::ExprWhile { body, .. }) | Expr::Loop(syn::ExprLoop { body, .. }) => {
+                body.stmts.insert(0, parse_quote!(fuzz_rt::step();));
+            }
+            Expr::Call(call) => {
+                let Some((helper, levels)) = helper else { return };
+                let version = self.helpers.version(self.context, helper, levels, self.fidelity);
+                helpers::redirect(call, version, self.helpers);
+                if self.helpers.get(version).rejects {
+                    *expr = self.propagate(expr.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+}

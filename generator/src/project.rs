@@ -1,0 +1,113 @@
+//! The package that a command works on, and the folders that belong to it.
+
+use crate::cargo::Cargo;
+use crate::{console, output, process};
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{Metadata, Package, Target, TargetKind};
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub struct Project {
+    pub package: Package,
+    pub dir: PathBuf,
+    pub workspace_dir: PathBuf,
+    /// Where the generated crate is, or will be.
+    pub fuzz_dir: PathBuf,
+    /// unitfuzz's own part of cargo's target folder. Packages that share that folder share it.
+    pub work_dir: PathBuf,
+    pub cargo: Cargo,
+}
+
+impl Project {
+    pub fn find(manifest_path: Option<&Path>, package: Option<&str>, offline: bool) -> Result<Project> {
+        let current_dir = std::env::current_dir()?;
+        let manifest = match manifest_path {
+            Some(path) => path.canonicalize().with_context(|| format!("there is no manifest at `{}`; give the path of a Cargo.toml", path.display()))?,
+            None => nearest_manifest(&current_dir)?,
+        };
+        let cargo = Cargo { dir: current_dir, offline };
+        // With its dependencies, `cargo metadata` would write a lockfile.
+        let output = process::capture(cargo.command().args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest), None)?;
+        ensure!(output.succeeded(), "cargo cannot read the package; mend it until `cargo test` runs\n\n{}", output.stderr.trim_end());
+        let metadata: Metadata = serde_json::from_str(&output.stdout)?;
+        let package = select(&metadata, package)?.clone();
+        let dir = package.manifest_path.parent().context("a manifest is in a folder")?.as_std_path().to_owned();
+        Ok(Project {
+            fuzz_dir: output::choose_dir(&dir)?,
+            workspace_dir: metadata.workspace_root.into(),
+            work_dir: metadata.target_directory.join("unitfuzz").into(),
+            cargo: Cargo { dir: dir.clone(), offline },
+            package,
+            dir,
+        })
+    }
+
+    pub fn library(&self) -> Option<&Target> {
+        self.package.targets.iter().find(|target| is_library(target))
+    }
+
+    /// A path as the user would type it.
+    pub fn shown(&self, path: &Path) -> PathBuf {
+        let current_dir = std::env::current_dir().unwrap_or_default();
+        path.strip_prefix(current_dir).unwrap_or(path).to_owned()
+    }
+
+    /// A place in the work folder for something of this package alone.
+    pub fn work_file(&self, name: &str) -> PathBuf {
+        let hash = sha1_smol::Sha1::from(self.dir.as_os_str().as_encoded_bytes()).hexdigest();
+        self.work_dir.join(format!("{}-{}", self.package.name, &hash[..12])).join(name)
+    }
+
+    /// Claims the package. The lock is on its folder, so no file is left behind.
+    pub fn lock(&self) -> Result<File> {
+        let folder = File::open(&self.dir)?;
+        if let Err(TryLockError::WouldBlock) = folder.try_lock() {
+            bail!("another unitfuzz is running in {}; wait for it to end, or stop it", self.dir.display());
+        }
+        Ok(folder)
+    }
+
+    /// Waits for other packages to be done with the work folder.
+    pub fn lock_work_dir(&self) -> Result<File> {
+        fs_err::create_dir_all(&self.work_dir).context("cannot write to cargo's target folder; make it writable, or set CARGO_TARGET_DIR")?;
+        let folder = File::open(&self.work_dir)?;
+        let is_taken = || matches!(folder.try_lock(), Err(TryLockError::WouldBlock));
+        if is_taken() {
+            console::status("Blocking", format_args!("waiting for another unitfuzz in {}", self.work_dir.display()));
+        }
+        while is_taken() {
+            process::check_interrupt()?;
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Ok(folder)
+    }
+}
+
+pub fn is_library(target: &Target) -> bool {
+    use TargetKind::*;
+    target.kind.iter().any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib | ProcMacro))
+}
+
+pub fn read_toml(path: &Path) -> Result<toml::Table> {
+    fs_err::read_to_string(path)?.parse().with_context(|| format!("{} is not valid TOML", path.display()))
+}
+
+/// Looks past fuzz crates, so that commands work from inside one.
+fn nearest_manifest(start: &Path) -> Result<PathBuf> {
+    let is_fuzz_crate = |path: &PathBuf| fs_err::read_to_string(path).is_ok_and(|text| text.contains("cargo-fuzz = true"));
+    let manifest = start.ancestors().map(|dir| dir.join("Cargo.toml")).find(|path| path.is_file() && !is_fuzz_crate(path));
+    manifest.with_context(|| format!("could not find Cargo.toml in {} or above it; run this in a package, or pass --manifest-path", start.display()))
+}
+
+fn select<'a>(metadata: &'a Metadata, name: Option<&str>) -> Result<&'a Package> {
+    let members = || metadata.packages.iter().map(|package| package.name.as_str()).collect::<Vec<_>>().join(", ");
+    if let Some(name) = name {
+        let package = metadata.packages.iter().find(|package| package.name.as_str() == name);
+        return package.with_context(|| format!("the workspace has no package `{name}`; it has {}", members()));
+    }
+    match metadata.workspace_default_packages()[..] {
+        [only] => Ok(only),
+        _ => bail!("this workspace has several packages; choose one with -p: {}", members()),
+    }
+}

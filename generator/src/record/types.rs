@@ -1,0 +1,177 @@
+//! The types that inputs can have.
+
+use crate::shared::wire::{IntType, Shape, Value};
+use crate::syntax::last_name;
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+use serde::{Deserialize, Serialize};
+
+const MAX_ARRAY: usize = 4096;
+const MAX_TUPLE: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Type {
+    /// A number, `bool` or `char`, by name.
+    Scalar(String),
+    Str,
+    String,
+    Ref(Box<Type>),
+    Slice(Box<Type>),
+    Array(Box<Type>, usize),
+    Vec(Box<Type>),
+    Tuple(Vec<Type>),
+    Option(Box<Type>),
+}
+
+impl Type {
+    /// Reads what `std::any::type_name` printed.
+    pub fn parse(name: &str) -> Option<Type> {
+        Type::of(&syn::parse_str(name).ok()?)
+    }
+
+    fn of(ty: &syn::Type) -> Option<Type> {
+        let boxed = |inner| Type::of(inner).map(Box::new);
+        Some(match ty {
+            syn::Type::Reference(reference) if reference.mutability.is_none() => Type::Ref(boxed(&reference.elem)?),
+            syn::Type::Slice(slice) => Type::Slice(boxed(&slice.elem)?),
+            syn::Type::Array(syn::TypeArray { elem, len, .. }) => Type::Array(boxed(elem)?, quote!(#len).to_string().parse().ok()?),
+            syn::Type::Tuple(tuple) => Type::Tuple(tuple.elems.iter().map(Type::of).collect::<Option<_>>()?),
+            syn::Type::Path(syn::TypePath { path, .. }) => {
+                let argument = || match &path.segments.last()?.arguments {
+                    syn::PathArguments::AngleBracketed(arguments) => match arguments.args.first()? {
+                        syn::GenericArgument::Type(inner) => boxed(inner),
+                        _ => None,
+                    },
+                    _ => None,
+                };
+                match (path.segments[0].ident.to_string().as_str(), last_name(path).as_str()) {
+                    ("str", _) => Type::Str,
+                    ("alloc", "String") => Type::String,
+                    ("alloc", "Vec") => Type::Vec(argument()?),
+                    ("core", "Option") => Type::Option(argument()?),
+                    (name, _) => scalar_shape(name).map(|_| Type::Scalar(name.to_owned()))?,
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn is_byte(&self) -> bool {
+        matches!(self, Type::Scalar(name) if name == "u8")
+    }
+
+    /// Its layout, if a field of an input struct can have this type.
+    pub fn shape(&self) -> Option<Shape> {
+        Some(match self {
+            Type::Scalar(name) => scalar_shape(name)?,
+            Type::String => Shape::Text,
+            Type::Ref(inner) => match &**inner {
+                Type::Str => Shape::Text,
+                Type::Slice(item) if item.is_byte() => Shape::Bytes,
+                _ => return None,
+            },
+            Type::Vec(item) => Shape::list_of(item.shape()?),
+            Type::Array(item, length @ 1..=MAX_ARRAY) => Shape::Array(Box::new(item.shape()?), *length),
+            Type::Tuple(items) if (1..=MAX_TUPLE).contains(&items.len()) => Shape::Tuple(items.iter().map(Type::shape).collect::<Option<_>>()?),
+            Type::Option(item) => Shape::Option(Box::new(item.shape()?)),
+            _ => return None,
+        })
+    }
+
+    pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Type::Ref(inner) | Type::Slice(inner) | Type::Array(inner, _) | Type::Vec(inner) | Type::Option(inner) => inner.contains(test),
+                Type::Tuple(items) => items.iter().any(|item| item.contains(test)),
+                _ => false,
+            }
+    }
+
+    pub fn borrows(&self) -> bool {
+        self.contains(&|ty| matches!(ty, Type::Ref(_)))
+    }
+
+    /// As a field's type, borrowing for `'a`.
+    pub fn tokens(&self) -> TokenStream {
+        match self {
+            Type::Scalar(name) => quote::ToTokens::into_token_stream(format_ident!("{name}")),
+            Type::Str => quote!(str),
+            Type::String => quote!(String),
+            Type::Ref(inner) => [quote!(&'a), inner.tokens()].into_iter().collect(),
+            Type::Tuple(items) => tuple(items.iter().map(Type::tokens).collect()),
+            Type::Slice(item) | Type::Array(item, _) | Type::Vec(item) | Type::Option(item) => {
+                let item = item.tokens();
+                match self {
+                    Type::Slice(_) => quote!([#item]),
+                    Type::Array(_, length) => {
+                        let length = Literal::usize_unsuffixed(*length);
+                        quote!([#item; #length])
+                    }
+                    Type::Vec(_) => quote!(Vec<#item>),
+                    _ => quote!(Option<#item>),
+                }
+            }
+        }
+    }
+
+    /// An expression of this field type that has the value.
+    pub fn literal(&self, value: &Value) -> TokenStream {
+        let each = |item: &Type, items: &[Value]| items.iter().map(|value| item.literal(value)).collect::<Vec<_>>();
+        match (self, value) {
+            (Type::Scalar(name), Value::Int(number)) if name == "u128" => source(&format!("{}_u128", *number as u128)),
+            (Type::Scalar(name), Value::Int(number)) => source(&format!("{number}_{name}")),
+            (Type::Scalar(name), Value::Float(bits)) => {
+                let text = if name == "f32" { format!("{:?}", f32::from_bits(*bits as u32)) } else { format!("{:?}", f64::from_bits(*bits)) };
+                source(&match text.as_str() {
+                    "NaN" => format!("{name}::from_bits({bits:#x})"),
+                    "inf" => format!("{name}::INFINITY"),
+                    "-inf" => format!("{name}::NEG_INFINITY"),
+                    _ => format!("{text}_{name}"),
+                })
+            }
+            (_, Value::Bool(flag)) => quote!(#flag),
+            (_, Value::Char(character)) => quote!(#character),
+            (Type::String, Value::Text(text)) => quote!(#text.to_string()),
+            (_, Value::Text(text)) => quote!(#text),
+            (_, Value::Bytes(bytes)) => {
+                let bytes = Literal::byte_string(bytes);
+                if matches!(self, Type::Vec(_)) { quote!(#bytes.to_vec()) } else { quote!(&#bytes[..]) }
+            }
+            (Type::Tuple(types), Value::Items(items)) => tuple(types.iter().zip(items).map(|(ty, item)| ty.literal(item)).collect()),
+            (Type::Option(item), Value::Items(items)) => each(item, items).pop().map_or(quote!(None), |item| quote!(Some(#item))),
+            (Type::Vec(item) | Type::Array(item, _), Value::Items(items)) => {
+                let (zero, items) = (item.shape().map(|shape| item.literal(&shape.zero())), each(item, items));
+                // An empty array still has to say its type.
+                let array = if items.is_empty() { quote!([#zero; 0]) } else { quote!([#(#items),*]) };
+                if matches!(self, Type::Vec(_)) { quote!(#array.to_vec()) } else { array }
+            }
+            _ => unreachable!("{value:?} was not decoded as a {self:?}"),
+        }
+    }
+}
+
+fn source(text: &str) -> TokenStream {
+    text.parse().expect("numbers print as valid tokens")
+}
+
+fn tuple(items: Vec<TokenStream>) -> TokenStream {
+    let comma = (items.len() == 1).then(|| quote!(,));
+    quote!((#(#items),* #comma))
+}
+
+fn scalar_shape(name: &str) -> Option<Shape> {
+    Some(match name {
+        "bool" => Shape::Bool,
+        "char" => Shape::Char,
+        "f32" => Shape::F32,
+        "f64" => Shape::F64,
+        _ => {
+            let bytes = match name.strip_prefix(['i', 'u'])? {
+                "size" => 8,
+                bits @ ("8" | "16" | "32" | "64" | "128") => bits.parse::<usize>().ok()? / 8,
+                _ => return None,
+            };
+            Shape::Int(IntType { bytes, signed: name.starts_with('i') })
+        }
+    })
+}

@@ -1,0 +1,140 @@
+//! Runs single inputs on an unoptimised build of a target, confined as when fuzzing.
+
+use crate::cargo::{Build, Cargo};
+use crate::process::{self, Child};
+use crate::shared::report::{self, Kind, Problem, read_line};
+use anyhow::{Context, Result};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// Time for a target to say where it hangs, after its own limit.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// Builds the targets of a generated crate with the runtime's `main` in place of libFuzzer.
+pub fn build(cargo: &Cargo, fuzz_dir: &Path, target_dir: &Path) -> Result<Build> {
+    let mut command = cargo.subcommand("build", &fuzz_dir.join("Cargo.toml"), target_dir);
+    Build::run(command.args(["--bins", "--no-default-features", "--features", "unitfuzz-replay"]))
+}
+
+pub fn executable(build: &Build, target: &str) -> Option<PathBuf> {
+    build.artifacts.iter().filter(|artifact| artifact.target.name == target).find_map(|artifact| artifact.executable.clone()).map(PathBuf::from)
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Outcome {
+    Done,
+    Rejected,
+    Problem(Problem),
+}
+
+pub struct Answer {
+    pub outcome: Outcome,
+    /// The `Debug` text of the input's struct.
+    pub decoded: Option<String>,
+    pub cpu_time: Duration,
+    /// How much the process's peak memory grew.
+    pub growth_kb: u64,
+    pub laws: Vec<(String, bool)>,
+    /// The process did not survive.
+    pub is_fatal: bool,
+}
+
+/// A target that is started when needed, and again after each crash.
+#[derive(Clone)]
+pub struct Program {
+    pub executable: PathBuf,
+    pub working_dir: PathBuf,
+    pub temp_dir: PathBuf,
+}
+
+pub struct Replayer {
+    program: Program,
+    timeout: Duration,
+    process: Option<Process>,
+    stderr: std::fs::File,
+}
+
+struct Process {
+    child: Child,
+    lines: Receiver<String>,
+    peak_kb: u64,
+}
+
+impl Program {
+    pub fn start(&self, timeout: Duration) -> Result<Replayer> {
+        fs_err::create_dir_all(&self.temp_dir)?;
+        Ok(Replayer { program: self.clone(), timeout, process: None, stderr: tempfile::tempfile()? })
+    }
+}
+
+impl Replayer {
+    /// What the current process and its harnesses have printed.
+    pub fn printed(&mut self) -> Result<String> {
+        process::read_back(&mut self.stderr)
+    }
+
+    fn spawn(&mut self) -> Result<Process> {
+        self.stderr = tempfile::tempfile()?;
+        let mut command = Command::new(&self.program.executable);
+        command.current_dir(&self.program.working_dir).env("TMPDIR", &self.program.temp_dir).env("RUST_BACKTRACE", "0");
+        command.env(report::TIMEOUT_VAR, self.timeout.as_millis().to_string());
+        let mut child = Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.try_clone()?))?;
+        let (stdout, (sender, lines)) = (child.0.stdout.take().context("stdout is a pipe")?, mpsc::channel());
+        std::thread::spawn(move || BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Ok(Process { child, lines, peak_kb: 0 })
+    }
+
+    pub fn run(&mut self, input: &[u8]) -> Result<Answer> {
+        let mut process = self.process.take().map_or_else(|| self.spawn(), Ok)?;
+        let request = [&(input.len() as u32).to_le_bytes(), input].concat();
+        // A process that has died shows below, as the end of its output.
+        let _ = process.child.0.stdin.as_ref().context("stdin is a pipe")?.write_all(&request);
+        let (mut text, deadline) = (String::new(), Instant::now() + self.timeout + GRACE);
+        let lost = loop {
+            process::check_interrupt()?;
+            match process.lines.recv_timeout(Duration::from_millis(50)) {
+                Ok(line) if line == "end" => break None,
+                Ok(line) => text.extend([&line, "\n"]),
+                Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
+                Err(RecvTimeoutError::Timeout) => break Some((Kind::Hang, "the call does not return".to_owned())),
+                Err(RecvTimeoutError::Disconnected) => break Some((Kind::Abort, format!("the process ended with {}", process.child.0.wait()?))),
+            }
+        };
+        let problem = Problem::read(&text).or(lost.clone().map(|(kind, message)| Problem { kind, message, frames: Vec::new(), excuse: None }));
+        let outcome = problem.map_or(Outcome::Rejected, Outcome::Problem);
+        let mut answer = Answer { outcome, decoded: None, cpu_time: Duration::ZERO, growth_kb: 0, laws: Vec::new(), is_fatal: lost.is_some() };
+        for words in text.lines().map(read_line) {
+            match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                ["done"] => answer.outcome = Outcome::Done,
+                ["fatal"] => answer.is_fatal = true,
+                ["decoded", decoded] => answer.decoded = Some(decoded.to_owned()),
+                ["law", label, held] => answer.laws.push((label.to_owned(), held == "true")),
+                ["cost", micros, peak_kb] => {
+                    answer.cpu_time = Duration::from_micros(micros.parse()?);
+                    answer.growth_kb = peak_kb.parse::<u64>()?.saturating_sub(std::mem::replace(&mut process.peak_kb, peak_kb.parse()?));
+                }
+                _ => {}
+            }
+        }
+        match &mut answer.outcome {
+            Outcome::Problem(problem) if problem.kind == Kind::Abort => self.explain_abort(problem)?,
+            _ => self.process = Some(process).filter(|_| !answer.is_fatal),
+        }
+        Ok(answer)
+    }
+
+    /// std says on stderr why it aborts.
+    fn explain_abort(&mut self, problem: &mut Problem) -> Result<()> {
+        let printed = self.printed()?;
+        let said = |start: &str| printed.lines().rev().take(8).find(|line| line.starts_with(start));
+        if let Some(line) = said("memory allocation of ") {
+            (problem.kind, problem.message) = (Kind::Memory, line.to_owned());
+        } else if let Some(line) = said("unsafe precondition") {
+            problem.message = line.to_owned();
+        }
+        Ok(())
+    }
+}

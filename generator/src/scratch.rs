@@ -1,0 +1,149 @@
+//! A copy of the workspace, in which sources are edited and tests run.
+
+use crate::process;
+use crate::project::{Project, read_toml};
+use anyhow::Result;
+use fs_err::os::unix::fs::symlink;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+pub struct Scratch {
+    root: PathBuf,
+    /// The copy's `/`.
+    tree: PathBuf,
+    pub workspace_dir: PathBuf,
+    pub package_dir: PathBuf,
+    pub target_dir: PathBuf,
+    _lock: std::fs::File,
+}
+
+/// Puts edited files back when dropped.
+pub struct Edits(Vec<(PathBuf, Vec<u8>)>);
+
+/// The files and folders of a workspace, without build output and fuzz crates.
+pub fn sources(project: &Project) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> {
+    let is_output = |path: &Path| {
+        path.join("CACHEDIR.TAG").exists() || crate::output::is_ours(path) || [&project.fuzz_dir, &project.work_dir].iter().any(|own| *own == path)
+    };
+    let walk = WalkDir::new(&project.workspace_dir).sort_by_file_name().into_iter();
+    walk.filter_entry(move |entry| {
+        let is_top_level_junk = entry.depth() == 1 && (entry.file_name() == "target" || entry.file_name() == ".git");
+        entry.depth() == 0 || !(is_top_level_junk || (entry.file_type().is_dir() && is_output(entry.path())))
+    })
+}
+
+impl Scratch {
+    pub fn create(project: &Project) -> Result<Scratch> {
+        let _lock = project.lock_work_dir()?;
+        let root = project.work_dir.canonicalize()?.join("scratch");
+        remove(&root);
+        let tree = root.join("tree");
+        let copied = |path: &Path| tree.join(path.strip_prefix("/").unwrap_or(path));
+        let (workspace_dir, package_dir) = (copied(&project.workspace_dir), copied(&project.dir));
+        let scratch = Scratch { target_dir: root.with_file_name("build"), root, tree: tree.clone(), workspace_dir, package_dir, _lock };
+        for entry in sources(project) {
+            process::check_interrupt()?;
+            match entry {
+                Ok(entry) => copy(&entry, &copied(entry.path()), &project.workspace_dir)?,
+                // If the build needs what cannot be read, it will say so.
+                Err(error) if error.depth() > 0 => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        // Links to everything around the workspace keep the paths that leave it right.
+        for folder in project.workspace_dir.ancestors().skip(1) {
+            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+                let _ = symlink(entry.path(), copied(&entry.path()));
+            }
+        }
+        scratch.close_workspace()?;
+        Ok(scratch)
+    }
+
+    /// Otherwise cargo could take the copy for a member of a workspace around the target folder.
+    fn close_workspace(&self) -> Result<()> {
+        let path = self.workspace_dir.join("Cargo.toml");
+        let mut manifest = read_toml(&path)?;
+        if !manifest.contains_key("workspace") {
+            let entries = fs_err::read_dir(&self.workspace_dir)?.flatten().filter(|entry| entry.path().is_dir());
+            let folders: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+            manifest.insert("workspace".into(), toml::toml! { exclude = folders }.into());
+            fs_err::write(path, manifest.to_string())?;
+        }
+        Ok(())
+    }
+
+    /// Where a path of the user's is in the copy.
+    pub fn copy_of(&self, original: &Path) -> PathBuf {
+        self.tree.join(original.strip_prefix("/").unwrap_or(original))
+    }
+
+    pub fn in_terms_of_original(&self, text: &str) -> String {
+        text.replace(&*self.tree.to_string_lossy(), "")
+    }
+
+    pub fn folder(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// Files that are reached through a link to outside the copy are left alone.
+    pub fn edit(&self, files: BTreeMap<PathBuf, String>) -> Result<Edits> {
+        let mut edits = Edits(Vec::new());
+        for (path, text) in files {
+            let original = fs_err::read(&path)?;
+            if original != text.as_bytes() && path.canonicalize()?.starts_with(&self.root) {
+                fs_err::write(&path, text)?;
+                edits.0.push((path, original));
+            }
+        }
+        Ok(edits)
+    }
+}
+
+fn copy(entry: &walkdir::DirEntry, to: &Path, workspace_dir: &Path) -> Result<()> {
+    let from = entry.path();
+    if entry.file_type().is_dir() {
+        fs_err::create_dir_all(to)?;
+    } else if entry.file_type().is_file() {
+        // Not `fs::copy`: the copy must be writable, and newer than what cargo has built before.
+        if let Ok(mut source) = std::fs::File::open(from) {
+            use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+            let mode = source.metadata()?.permissions().mode() | 0o600;
+            std::io::copy(&mut source, &mut std::fs::File::options().write(true).create(true).truncate(true).mode(mode).open(to)?)?;
+        }
+    } else if entry.file_type().is_symlink() {
+        // A link that could lead back to the user's files becomes a copy of what it points to.
+        let (written, resolved) = (fs_err::read_link(from)?, from.canonicalize().ok());
+        match resolved.filter(|resolved| !workspace_dir.starts_with(resolved) && (written.is_absolute() || !resolved.starts_with(workspace_dir))) {
+            Some(resolved) if !resolved.join("CACHEDIR.TAG").exists() => {
+                for inner in WalkDir::new(&resolved).follow_links(true).into_iter().flatten() {
+                    let place: PathBuf = to.components().chain(inner.path().strip_prefix(&resolved)?.components()).collect();
+                    copy(&inner, &place, workspace_dir)?;
+                }
+            }
+            _ => symlink(written, to)?,
+        }
+    }
+    Ok(())
+}
+
+fn remove(folder: &Path) {
+    let _ = std::fs::remove_dir_all(folder);
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if std::env::var_os("UNITFUZZ_KEEP_SCRATCH").is_none() {
+            remove(&self.root);
+        }
+    }
+}
+
+impl Drop for Edits {
+    fn drop(&mut self) {
+        for (path, original) in &self.0 {
+            let _ = std::fs::write(path, original);
+        }
+    }
+}

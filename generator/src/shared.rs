@@ -1,0 +1,12 @@
+//! The parts of the runtime that the generator must agree with, compiled from the same files.
+// Each side uses its own half of them.
+#![allow(dead_code)]
+
+#[path = "../../runtime/src/report.rs"]
+pub mod report;
+#[path = "../../runtime/src/mutate/rng.rs"]
+pub mod rng;
+#[path = "../../runtime/mirror/source/mod.rs"]
+pub mod source;
+#[path = "../../runtime/src/wire/mod.rs"]
+pub mod wire;

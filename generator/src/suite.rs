@@ -1,0 +1,180 @@
+//! The package's test binaries: built as they stand, listed, and read.
+
+use crate::cargo::Build;
+use crate::discover::{self, Cfg, Crate, Root};
+use crate::options::Selection;
+use crate::project::{Project, is_library, read_toml};
+use crate::record::{Runner, listed_tests};
+use crate::scratch::Scratch;
+use crate::summary::TestKind;
+use crate::{console, process};
+use anyhow::{Context, Result, bail};
+use cargo_metadata::{Artifact, Edition, Target};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+pub struct Suite<'a> {
+    pub project: &'a Project,
+    selection: &'a Selection,
+    pub binaries: Vec<Binary>,
+    /// The root of the package's build script, read like a test binary's.
+    pub build_script: Option<Crate>,
+    pub features: Vec<String>,
+    pub runner: Runner,
+    /// Everything that the build compiled, for the names of dependencies' libraries.
+    artifacts: Vec<Artifact>,
+}
+
+pub struct Binary {
+    /// The name of its fuzz target.
+    pub name: String,
+    pub kind: TestKind,
+    target: Target,
+    /// In the scratch copy.
+    pub root: PathBuf,
+    /// The same, relative to the package.
+    pub relative_root: String,
+    pub krate: Crate,
+    pub listed: Vec<String>,
+}
+
+impl<'a> Suite<'a> {
+    pub fn build(project: &'a Project, selection: &'a Selection, scratch: &Scratch, timeout: Duration) -> Result<Suite<'a>> {
+        if project.library().is_some_and(Target::is_proc_macro) {
+            bail!("{} is a procedural macro, and its code runs only inside the compiler; move the logic to a library and fuzz that", project.package.name);
+        }
+        let runner = Runner { package_dir: scratch.package_dir.clone(), env: package_env(project), timeout };
+        let mut suite = Suite { project, selection, binaries: Vec::new(), build_script: None, features: Vec::new(), runner, artifacts: Vec::new() };
+        let build = Build::run(suite.cargo("build", scratch).arg("--tests"))?;
+        let manifest = scratch.package_dir.join("Cargo.toml");
+        let own: Vec<&Artifact> = build.artifacts.iter().filter(|artifact| artifact.manifest_path == manifest).collect();
+        let tests: Vec<&Artifact> = own.iter().copied().filter(|artifact| artifact.profile.test && selection.includes(&artifact.target)).collect();
+        let is_excused = |error: &crate::cargo::CompileError| {
+            project.package.targets.iter().filter(|target| target.name == error.target).all(|target| !selection.includes(target))
+        };
+        if !build.succeeded && (tests.is_empty() || build.errors.is_empty() || !build.errors.iter().all(is_excused)) {
+            bail!(
+                "the tests of {} do not build; mend them until `cargo test` runs, or choose those that do with --lib or --test\n\n{}",
+                project.package.name,
+                build.explain(scratch)
+            );
+        }
+        suite.features = own.first().map(|artifact| artifact.features.clone()).unwrap_or_default();
+        let script = build.scripts.iter().find(|script| own.iter().any(|artifact| artifact.package_id == script.package_id));
+        suite.runner.env.extend(script.iter().flat_map(|script| script.env.iter().cloned().chain([("OUT_DIR".to_owned(), script.out_dir.to_string())])));
+        let cfg = Cfg::default().with(project.cargo.rustc(&["--print", "cfg"])?.lines());
+        let cfg = cfg.with(suite.features.iter().map(|feature| format!("feature=\"{feature}\"")));
+        let cfg = cfg.with(script.iter().flat_map(|script| &script.cfgs));
+        suite.artifacts.clone_from(&build.artifacts);
+        suite.read(&tests, &cfg, scratch)?;
+        Ok(suite)
+    }
+
+    fn read(&mut self, tests: &[&Artifact], cfg: &Cfg, scratch: &Scratch) -> Result<()> {
+        let package = &self.project.package;
+        let dependencies: BTreeSet<String> = package.dependencies.iter().map(|dependency| self.crate_name(dependency)).collect();
+        let read = |target: &Target, library: Option<(&str, &discover::Index)>| {
+            let file = scratch.copy_of(package.targets.iter().find(|own| own.name == target.name && own.kind == target.kind).unwrap_or(target).src_path.as_std_path());
+            let (only_tests, is_2015) = (target.is_test() || target.is_bench(), target.edition == Edition::E2015);
+            discover::read(Root { file: &file, package_dir: &scratch.package_dir, cfg, only_tests, is_2015, library, dependencies: dependencies.clone() })
+        };
+        let mut library = self.project.library().map(|target| read(target, None)).transpose()?;
+        let index = library.as_ref().map(|library| library.index.clone());
+        let linked = self.project.library().map(|target| target.name.as_str()).zip(index.as_ref());
+        let manifest = read_toml(package.manifest_path.as_std_path())?;
+        let mut names = BTreeSet::new();
+        let mut tests = tests.to_vec();
+        tests.sort_by_key(|artifact| (TestKind::of(&artifact.target), &artifact.target.name));
+        for Artifact { target, executable, .. } in tests {
+            if !has_harness(&manifest, target) {
+                console::warn(format_args!("`{}` has `harness = false`, so it has no #[test] functions to convert", target.name));
+                continue;
+            }
+            let kind = TestKind::of(target);
+            let krate = if kind == TestKind::Lib { library.take().unwrap_or_default() } else { read(target, linked)? };
+            let name = match kind {
+                TestKind::Lib => "lib".to_owned(),
+                TestKind::Bin => format!("bin_{}", target.name),
+                _ => format!("test_{}", target.name),
+            };
+            let listed = self.runner.list(executable.as_ref().context("cargo named no test binary")?.as_std_path())?;
+            let name = crate::plan::unique(&name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), "_", &mut names);
+            let root = crate::shared::source::normalize(target.src_path.as_std_path());
+            let relative_root = crate::emit::relative(&root, &scratch.package_dir);
+            self.binaries.push(Binary { name, kind, target: target.clone(), root, relative_root, krate, listed });
+        }
+        self.build_script = package.targets.iter().find(|target| target.is_custom_build()).map(|target| read(target, None)).transpose()?;
+        Ok(())
+    }
+
+    /// All the sources that were read.
+    pub fn crates(&self) -> impl Iterator<Item = &Crate> {
+        self.binaries.iter().map(|binary| &binary.krate).chain(&self.build_script)
+    }
+
+    fn cargo(&self, subcommand: &str, scratch: &Scratch) -> Command {
+        let mut command = self.project.cargo.subcommand(subcommand, &scratch.package_dir.join("Cargo.toml"), &scratch.target_dir);
+        command.args(["--package", &self.project.package.name]).args(self.selection.cargo_flags());
+        command
+    }
+
+    /// Builds the tests again after an edit. Selecting fewer could change features, so all are.
+    pub fn rebuild(&self, scratch: &Scratch) -> Result<Build> {
+        Build::run(self.cargo("build", scratch).arg("--tests"))
+    }
+
+    pub fn doc_tests(&self, scratch: &Scratch) -> Result<Vec<String>> {
+        if !self.selection.includes_docs() || !self.project.library().is_some_and(|library| library.doctest) {
+            return Ok(Vec::new());
+        }
+        let output = process::capture(self.cargo("test", scratch).args(["--doc", "--", "--list"]), None)?;
+        Ok(listed_tests(&output.stdout))
+    }
+
+    /// The name by which code knows a dependency.
+    pub fn crate_name(&self, dependency: &cargo_metadata::Dependency) -> String {
+        let spellings = [format!("#{}@", dependency.name), format!("/{}#", dependency.name)];
+        let is_its_library = |artifact: &&Artifact| is_library(&artifact.target) && spellings.iter().any(|spelling| artifact.package_id.repr.contains(spelling));
+        let built = self.artifacts.iter().find(is_its_library).map(|artifact| &artifact.target.name);
+        dependency.rename.as_ref().or(built).unwrap_or(&dependency.name).replace('-', "_")
+    }
+}
+
+impl Binary {
+    pub fn executable_in(&self, build: &Build) -> Option<PathBuf> {
+        let artifact = build.artifacts.iter().find(|artifact| artifact.profile.test && artifact.target.src_path == self.target.src_path);
+        artifact?.executable.clone().map(PathBuf::from)
+    }
+}
+
+fn has_harness(manifest: &toml::Table, target: &Target) -> bool {
+    let is_named = |section: &&toml::Value| section.get("name").and_then(toml::Value::as_str) == Some(&target.name);
+    let section = match manifest.get(&if is_library(target) { "lib".to_owned() } else { target.kind[0].to_string() }) {
+        Some(toml::Value::Array(sections)) => sections.iter().find(is_named),
+        section => section,
+    };
+    section.and_then(|section| section.get("harness")?.as_bool()).unwrap_or(true)
+}
+
+/// The variables that cargo sets for a package's code.
+pub fn package_env(project: &Project) -> Vec<(String, String)> {
+    let package = &project.package;
+    let text = |value: &Option<String>| value.clone().unwrap_or_default();
+    let variables = [
+        ("NAME", package.name.to_string()),
+        ("VERSION", package.version.to_string()),
+        ("VERSION_MAJOR", package.version.major.to_string()),
+        ("VERSION_MINOR", package.version.minor.to_string()),
+        ("VERSION_PATCH", package.version.patch.to_string()),
+        ("VERSION_PRE", package.version.pre.to_string()),
+        ("AUTHORS", package.authors.join(":")),
+        ("DESCRIPTION", text(&package.description)),
+        ("HOMEPAGE", text(&package.homepage)),
+        ("REPOSITORY", text(&package.repository)),
+        ("LICENSE", text(&package.license)),
+    ];
+    let links = package.links.iter().map(|links| ("CARGO_MANIFEST_LINKS".to_owned(), links.clone()));
+    variables.into_iter().map(|(name, value)| (format!("CARGO_PKG_{name}"), value)).chain(links).collect()
+}
