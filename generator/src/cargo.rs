@@ -30,7 +30,7 @@ pub struct CompileError {
     pub target: String,
     pub code: Option<String>,
     pub message: String,
-    rendered: String,
+    pub rendered: String,
     /// The primary ones first.
     pub spans: Vec<Span>,
 }

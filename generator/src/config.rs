@@ -9,6 +9,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 pub const FILE: &str = "unitfuzz.toml";
+/// How the reason starts that a target gives for not stopping at an accepted finding.
+pub const ACCEPTED: &str = "unitfuzz.toml accepts it";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -48,6 +50,8 @@ pub struct Accept {
     pub function: String,
     /// A part of the message.
     pub message: String,
+    /// The text of the line, to tell it from others in the function.
+    pub code: Option<String>,
     pub reason: Option<String>,
 }
 
@@ -157,6 +161,12 @@ impl Config {
             }
         }
         Ok(())
+    }
+}
+
+impl Accept {
+    pub fn because(&self) -> String {
+        self.reason.as_ref().map_or(ACCEPTED.to_owned(), |reason| format!("{ACCEPTED}: {reason}"))
     }
 }
 

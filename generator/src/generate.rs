@@ -46,7 +46,8 @@ pub fn generate(project: &Project, selection: &Selection, previous: &Record, tes
     for ((binary, triage), plan) in suite.binaries.iter().zip(triages).zip(&verified.plans) {
         summary.tests.extend(fates(binary, triage, plan));
         let cases: Vec<CaseSummary> = plan.cases.iter().map(|case| summarize(binary, plan, case)).collect();
-        let target = TargetSummary { name: binary.name.clone(), kind: binary.kind, root: binary.relative_root.clone(), cases };
+        let hidden = if binary.kind == TestKind::Lib { binary.krate.exports.hidden() } else { Default::default() };
+        let target = TargetSummary { name: binary.name.clone(), kind: binary.kind, root: binary.relative_root.clone(), hidden, cases };
         summary.targets.extend(Some(target).filter(|target| !target.cases.is_empty()));
     }
     summary.tests.extend(doc_tests.into_iter().filter(|name| selection.matches(name)).map(doc_test_fate));

@@ -7,6 +7,7 @@ mod config;
 mod console;
 mod discover;
 mod emit;
+mod findings;
 mod generate;
 mod hunt;
 mod options;

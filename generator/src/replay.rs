@@ -2,6 +2,7 @@
 
 use crate::cargo::{Build, Cargo};
 use crate::process::{self, Child};
+use crate::project::Project;
 use crate::shared::report::{self, Kind, Problem, read_line};
 use anyhow::{Context, Result};
 use std::io::{BufRead, BufReader, Write};
@@ -17,6 +18,19 @@ const GRACE: Duration = Duration::from_secs(10);
 pub fn build(cargo: &Cargo, fuzz_dir: &Path, target_dir: &Path) -> Result<Build> {
     let mut command = cargo.subcommand("build", &fuzz_dir.join("Cargo.toml"), target_dir);
     Build::run(command.args(["--bins", "--no-default-features", "--features", "unitfuzz-replay"]))
+}
+
+/// Builds the user's generated crate, and copies some of its targets into `folder`.
+pub fn build_programs<'a>(project: &Project, targets: impl Iterator<Item = &'a str>, folder: &Path) -> Result<Vec<Program>> {
+    let _lock = project.lock_work_dir()?;
+    let build = build(&project.cargo, &project.fuzz_dir, &project.work_dir.join("build"))?;
+    let program = |target: &str| {
+        let built = executable(&build, target).with_context(|| format!("the target `{target}` does not build; run `unitfuzz gen`\n\n{}", build.failure()))?;
+        let executable = folder.join(format!("replay-{target}"));
+        fs_err::copy(built, &executable)?;
+        Ok(Program { executable, working_dir: project.dir.clone(), temp_dir: folder.join("tmp") })
+    };
+    targets.map(program).collect()
 }
 
 pub fn executable(build: &Build, target: &str) -> Option<PathBuf> {

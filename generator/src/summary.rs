@@ -39,6 +39,8 @@ pub struct TargetSummary {
     pub kind: TestKind,
     /// Relative to the package.
     pub root: String,
+    /// Functions that may look public and that users cannot reach, by file and name.
+    pub hidden: std::collections::BTreeSet<(String, String)>,
     pub cases: Vec<CaseSummary>,
 }
 

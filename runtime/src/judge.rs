@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A problem that is no reason to stop. It names no line, so edits do not outdate it.
+/// An empty part fits anything.
 pub struct Known {
     pub file: &'static str,
     pub function: &'static str,
@@ -161,7 +162,8 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
 
 fn known_excuse(target: &Target, problem: &Problem) -> Option<String> {
     let place = problem.frames.first().map_or(("", ""), |frame| (&frame.file, &frame.function));
-    let applies = |known: &&Known| (known.file, known.function) == place && problem.message.contains(known.message);
+    let fits = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
+    let applies = |known: &&Known| fits(known.file, place.0) && fits(known.function, place.1) && problem.message.contains(known.message);
     target.known.iter().find(applies).map(|known| known.because.to_owned())
 }
 

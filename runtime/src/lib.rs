@@ -17,7 +17,7 @@ pub mod wire;
 
 pub use arbitrary;
 pub use case::{Cases, Input};
-pub use confine::scratch_folder;
+pub use confine::{scratch_folder, writable_folder};
 pub use engine::{Target, init, mutate, run};
 pub use harness::{DONE, OrReject, Outcome, Rejected, attempt, forever, law, observe, reject, step};
 pub use judge::Known;

@@ -8,6 +8,8 @@ pub const FINDINGS_VAR: &str = "UNITFUZZ_FINDINGS";
 pub const CASES_VAR: &str = "UNITFUZZ_CASES";
 /// How many milliseconds one replayed input may take.
 pub const TIMEOUT_VAR: &str = "UNITFUZZ_TIMEOUT_MS";
+/// Starts the message for a write inside the scratch folder, in a case whose test has none.
+pub const UNEXPECTED_WRITE: &str = "tried to write a file";
 /// Starts the line on stderr that says why the kernel does not confine a target.
 pub const UNCONFINED: &str = "warning: harnesses are not confined";
 

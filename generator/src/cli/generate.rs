@@ -13,6 +13,8 @@ use anyhow::{Result, bail};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+const TEST_TIMEOUT: Duration = Duration::from_secs(20);
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -27,8 +29,14 @@ pub struct Generation {
     #[command(flatten)]
     pub selection: Selection,
     /// How long one test may run while it is recorded
-    #[arg(long, value_name = "TIME", default_value = "20s", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", default_value = humantime::format_duration(TEST_TIMEOUT).to_string(), value_parser = humantime::parse_duration)]
     pub test_timeout: Duration,
+}
+
+impl Default for Generation {
+    fn default() -> Self {
+        Generation { selection: Selection::default(), test_timeout: TEST_TIMEOUT }
+    }
 }
 
 impl Generation {

@@ -1,8 +1,11 @@
 //! The command line.
 
 mod explain;
+mod findings;
 mod generate;
 mod list;
+mod repro;
+mod run;
 
 use crate::console::{self, Verbosity};
 use crate::process::{self, Interrupted};
@@ -36,6 +39,12 @@ enum Command {
     Gen(generate::Arguments),
     /// Show each test's fate and each case's inputs
     List(generate::Generation),
+    /// Fuzz every case for a time, and report what was found
+    Run(run::Arguments),
+    /// Show what earlier runs found
+    Findings(findings::Arguments),
+    /// Replay a finding, or turn it into a plain test
+    Repro(repro::Arguments),
     /// Say why tests are skipped for a reason, and what to do about it
     Explain(explain::Arguments),
 }
@@ -100,6 +109,9 @@ pub fn main() -> ExitCode {
     let result = process::catch_interrupts().and_then(|()| match command {
         Command::Gen(arguments) => generate::run(&common, &arguments),
         Command::List(generation) => list::run(&common, &generation),
+        Command::Run(arguments) => run::run(&common, &arguments),
+        Command::Findings(arguments) => findings::run(&common, &arguments),
+        Command::Repro(arguments) => repro::run(&common, &arguments),
         Command::Explain(arguments) => Ok(explain::run(&arguments)),
     });
     let status = result.unwrap_or_else(|error| {

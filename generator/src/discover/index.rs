@@ -171,7 +171,7 @@ impl Index {
                 let is_static_name = |word: &String| word.len() > 1 && !word.contains(char::is_lowercase);
                 return self.mutable_statics.extend(words(&item.mac.tokens).into_iter().filter(is_static_name));
             }
-            Item::Macro(syn::ItemMacro { ident: Some(name), .. }) if !is_test_code => return drop(self.macros.insert(name.to_string())),
+            Item::Macro(syn::ItemMacro { ident: Some(name), .. }) if !is_test_code => return self.macros.extend([name.to_string()]),
             Item::Struct(item) => &item.ident,
             Item::Enum(item) => &item.ident,
             Item::Type(item) => &item.ident,

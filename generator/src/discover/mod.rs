@@ -3,6 +3,7 @@
 
 mod cfg;
 mod expand;
+mod exports;
 mod index;
 mod lower;
 mod parse;
@@ -32,6 +33,7 @@ pub struct Crate {
     helpers: Vec<Function>,
     pub tests: Vec<Test>,
     pub index: Index,
+    pub exports: exports::Exports,
     /// The root's inner attributes and `extern crate` items, which a stub must repeat.
     pub attributes: Vec<syn::Attribute>,
     pub extern_crates: Vec<syn::ItemExternCrate>,
@@ -51,6 +53,8 @@ pub struct Module {
     place: Option<Place>,
     /// False for one that a macro made: it has no place in a file to mount code at.
     pub mountable: bool,
+    /// It and every module around it are `pub`.
+    is_public: bool,
     /// A name can be both a module and a function.
     modules: HashMap<String, ModuleId>,
     definitions: HashMap<String, Definition>,

@@ -26,20 +26,27 @@ pub struct Root<'a> {
 }
 
 pub fn read(root: Root) -> Result<Crate> {
+    let (krate, exported) = read_with(&root, TestMacros::new())?;
+    // An exported macro can be used before its definition.
+    if exported.is_empty() { Ok(krate) } else { Ok(read_with(&root, exported)?.0) }
+}
+
+/// Also returns the exported test macros.
+fn read_with(root: &Root, test_macros: TestMacros) -> Result<(Crate, TestMacros)> {
     let krate = Crate {
-        modules: vec![Module { mountable: true, ..Module::default() }],
+        modules: vec![Module { mountable: true, is_public: true, ..Module::default() }],
         index: root.library.map(|(_, index)| index.without_tests()).unwrap_or_default(),
         library: root.library.map(|(name, _)| name.to_owned()),
         dependencies: root.dependencies.clone(),
         imports_from_root: root.is_2015,
         ..Crate::default()
     };
-    let mut walker = Walker { krate, root: &root, macros: HashMap::new(), test_macros: TestMacros::new(), budget: 0 };
+    let mut walker = Walker { krate, root, macros: test_macros.clone(), test_macros, exported: TestMacros::new(), budget: 0 };
     let file = root.file.to_owned();
     let scope = Scope { module: ModuleId(0), dir: ModuleDir::beside(&file), file, is_test: root.only_tests, expansions: 0, depth: 0 };
     walker.krate.attributes = walker.file(scope)?;
     walker.krate.index.finish();
-    Ok(walker.krate)
+    Ok((walker.krate, walker.exported))
 }
 
 struct Walker<'a> {
@@ -48,6 +55,7 @@ struct Walker<'a> {
     macros: TestMacros,
     /// Those that belong to test code or assert. The others are code under test.
     test_macros: TestMacros,
+    exported: TestMacros,
     budget: usize,
 }
 
@@ -88,6 +96,10 @@ impl Walker<'_> {
             let is_test_function = matches!(&item, Item::Fn(function) if function.attrs.iter().any(marks_a_test));
             if !is_test_function {
                 self.krate.index.add(&item, scope.is_test, self.root.cfg);
+            }
+            if !scope.is_test {
+                let (module, file) = (&self.krate.modules[scope.module.0], self.place(scope, 0).file);
+                self.krate.exports.add(&item, &module.path, module.is_public, &file);
             }
             match item {
                 Item::Mod(module) => self.module(module, scope)?,
@@ -156,9 +168,10 @@ impl Walker<'_> {
         let parent = &mut self.krate.modules[scope.module.0];
         parent.modules.insert(name.clone(), id);
         let path = [&parent.path[..], std::slice::from_ref(&name)].concat();
+        let is_public = parent.is_public && matches!(item.vis, syn::Visibility::Public(_));
         let mountable = parent.mountable && scope.expansions == 0;
         let place = item.content.as_ref().map(|_| self.place(scope, item.ident.span().start().line));
-        self.krate.modules.push(Module { path, parent: Some(scope.module), place, mountable, ..Module::default() });
+        self.krate.modules.push(Module { path, parent: Some(scope.module), place, mountable, is_public, ..Module::default() });
         let path = item.attrs.iter().find_map(path_attribute);
         match item.content {
             Some((_, items)) => self.items(items, &Scope { module: id, dir: scope.dir.inline(&name, path.as_deref()), ..scope.clone() }),
@@ -181,6 +194,9 @@ impl Walker<'_> {
             let asserts = defined.to_string().starts_with("assert") && words(&item.mac.tokens).iter().any(|word| word.starts_with("assert"));
             if scope.is_test || asserts {
                 self.test_macros.insert(defined.to_string(), rules.clone());
+                if item.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export")) {
+                    self.exported.insert(defined.to_string(), rules.clone());
+                }
             }
             self.macros.insert(defined.to_string(), rules);
         } else if let (true, Ok(path)) = (name == "include", item.mac.parse_body::<syn::LitStr>()) {

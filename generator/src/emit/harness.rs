@@ -69,7 +69,9 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
         let input = parameter_name(&case.body);
         let mut body = plan::guard(with_inputs(case), case.teardown_start);
         link_helpers(&mut body, &names, Some(&holder));
-        if case.effects.leave_the_process() {
+        if case.writes {
+            body.insert(0, parse_quote!(let _folder = fuzz_rt::writable_folder()?;));
+        } else if case.effects.leave_the_process() {
             body.insert(0, parse_quote!(let _folder = fuzz_rt::scratch_folder()?;));
         }
         let (module, name, origin) = (format_ident!("{}", target.binary.name), format_ident!("{}", case.name), origin(krate, case));

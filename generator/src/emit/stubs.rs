@@ -23,7 +23,7 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
         file: accept.file.clone(),
         function: accept.function.clone(),
         message: accept.message.clone(),
-        because: format!("unitfuzz.toml accepts it{}", accept.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()),
+        because: accept.because(),
     });
     let known: Vec<_> = accepted.chain(krate.known.iter().cloned()).map(|known| [known.file, known.function, known.message, known.because]).collect();
 

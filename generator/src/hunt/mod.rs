@@ -1,1 +1,149 @@
+//! The search: keeps some libFuzzer processes busy until the time is up.
+
 pub mod cargo_fuzz;
+mod display;
+mod fuzzer;
+mod schedule;
+
+pub use fuzzer::{Fuzzer, fatal_kind, read_candidate};
+
+use crate::shared::report::Kind;
+use crate::shared::rng::Rng;
+use crate::shared::wire::{self, CaseId};
+use crate::{console, process};
+use anyhow::Result;
+use display::{Display, Figures};
+use fuzzer::{Progress, Running};
+use schedule::Schedule;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+
+/// More deaths of one sort in one case are the same death, and each takes seconds to confirm.
+const DEATHS_KEPT: usize = 3;
+
+pub struct Search<'a> {
+    pub fuzzers: &'a [Fuzzer],
+    /// For each fuzzer.
+    pub cases: Vec<Vec<CaseId>>,
+    pub time: Duration,
+    pub workers: usize,
+    pub seed: u32,
+}
+
+struct Turn {
+    job: usize,
+    started: Instant,
+    planned: Duration,
+    running: Running,
+}
+
+struct State<'a> {
+    fuzzers: &'a [Fuzzer],
+    schedule: Schedule,
+    display: Display,
+    executions: u64,
+    /// The most that any process of each target has covered.
+    edges: Vec<u64>,
+    seen: BTreeSet<PathBuf>,
+    places: BTreeSet<String>,
+    deaths: BTreeMap<(CaseId, String), usize>,
+    warnings: BTreeSet<String>,
+}
+
+impl Search<'_> {
+    /// Failing inputs are left in each fuzzer's pending folder, also after Ctrl-C.
+    pub fn run(self) -> Result<()> {
+        let mut state = State {
+            fuzzers: self.fuzzers,
+            schedule: Schedule::new(self.cases, self.time * self.workers as u32),
+            display: Display::new(self.time),
+            executions: 0,
+            edges: vec![0; self.fuzzers.len()],
+            seen: self.fuzzers.iter().flat_map(Fuzzer::pending).collect(),
+            places: BTreeSet::new(),
+            deaths: BTreeMap::new(),
+            warnings: BTreeSet::new(),
+        };
+        let (started, mut rng, mut turns) = (Instant::now(), Rng::new(self.seed), Vec::<Turn>::new());
+        loop {
+            process::check_interrupt()?;
+            let is_over = started.elapsed() >= self.time;
+            for mut turn in std::mem::take(&mut turns) {
+                let has_died = turn.running.has_ended()?;
+                if has_died || is_over || turn.started.elapsed() >= turn.planned { state.end(turn, has_died)? } else { turns.push(turn) }
+            }
+            while !is_over && turns.len() < self.workers && let Some((job, planned)) = state.schedule.next_turn() {
+                let chosen = &state.schedule.jobs[job];
+                // libFuzzer takes 0 to mean any seed.
+                let running = self.fuzzers[chosen.target].start(&chosen.cases, (rng.bits() as u32 >> 1).max(1))?;
+                turns.push(Turn { job, started: Instant::now(), planned, running });
+            }
+            let figures = state.figures(&turns, started.elapsed())?;
+            if turns.is_empty() {
+                let left_out = state.schedule.jobs.iter().filter(|job| !job.has_run).count();
+                drop(state);
+                console::status("Fuzzed", format_args!("for {:.0}s: {} runs", figures.elapsed.as_secs_f64(), indicatif::HumanCount(figures.executions)));
+                if left_out > 0 {
+                    console::warn(format_args!("there was no time for {}; give a longer --time", console::count(left_out, "target")));
+                }
+                return Ok(());
+            }
+            state.display.update(&figures);
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+}
+
+impl State<'_> {
+    fn note(&mut self, job: usize, progress: &Progress) {
+        let edges = &mut self.edges[self.schedule.jobs[job].target];
+        *edges = progress.edges.max(*edges);
+        for warning in progress.warnings.iter().filter(|warning| self.warnings.insert(warning.chars().take(60).collect())) {
+            self.display.warn(warning);
+        }
+    }
+
+    fn end(&mut self, turn: Turn, has_died: bool) -> Result<()> {
+        let progress = turn.running.stop()?;
+        self.note(turn.job, &progress);
+        self.executions += progress.executions;
+        self.schedule.turn_ended(turn.job, turn.planned, turn.started.elapsed(), progress.discoveries);
+        let Some(artifact) = progress.artifact else {
+            if has_died && self.schedule.job_failed(turn.job) {
+                self.display.warn(&format!("a target keeps ending early, and is left out:\n{}", progress.last_lines.join("\n")));
+            }
+            return Ok(());
+        };
+        // Another worker may have died of the same input, and removed it.
+        let case = std::fs::read(&artifact).ok().and_then(|input| Some(wire::split(&input)?.0));
+        if let Some(case) = case {
+            self.schedule.case_crashed(turn.job, case);
+            let deaths = self.deaths.entry((case, fatal_kind(&artifact).unwrap_or_default().to_owned())).or_default();
+            if self.seen.insert(artifact.clone()) {
+                *deaths += 1;
+                if *deaths > DEATHS_KEPT {
+                    fs_err::remove_file(artifact)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn figures(&mut self, turns: &[Turn], elapsed: Duration) -> Result<Figures> {
+        let mut executions = self.executions;
+        for turn in turns {
+            let progress = turn.running.progress();
+            self.note(turn.job, &progress);
+            executions += progress.executions;
+        }
+        for path in self.fuzzers.iter().flat_map(Fuzzer::pending).filter(|path| fatal_kind(path).is_none() && self.seen.insert(path.clone())) {
+            let problem = read_candidate(&path, SystemTime::now())?.seen.filter(|problem| problem.excuse.is_none());
+            self.places.extend(problem.map(|problem| match problem.frames.first() {
+                Some(frame) if problem.kind != Kind::Law => format!("{}:{}", frame.file, frame.line),
+                _ => problem.message,
+            }));
+        }
+        Ok(Figures { elapsed, executions, edges: self.edges.iter().sum(), failing_places: self.places.len() + self.deaths.len() })
+    }
+}

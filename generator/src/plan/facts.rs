@@ -219,6 +219,8 @@ impl<'a> Facts<'a> {
                 let is_package = self.krate.index.has_method(&name) || matches!(name.as_str(), "to_string" | "parse");
                 match name.as_str() {
                     "clone" | "to_vec" => fact,
+                    // The separators of the test's own ad hoc format are no inputs.
+                    _ if fact.level == Level::Plain && ["split", "trim", "strip", "replace"].iter().any(|verb| name.starts_with(verb)) => self.of(&call.receiver),
                     _ if self.brings_in_package(call) || (is_package && fact.level > Level::Plain) => fact.computed_by(name),
                     _ => operated_on(fact),
                 }
@@ -232,8 +234,12 @@ impl<'a> Facts<'a> {
                 let bounds = self.all(children(expr));
                 Fact { ranged: bounds.direct.clone(), ..bounds }
             }
-            Expr::Index(index) if self.level(&index.expr) < Level::Computed && matches!(*index.index, Expr::Range(_)) => {
-                Fact { ranged: BTreeSet::new(), ..self.all(children(expr)) }
+            // An index into the test's own data selects an input, and is none itself.
+            Expr::Index(index) if self.level(&index.expr) == Level::Plain => {
+                let mut element = self.of(&index.expr);
+                let variables = variables::mentioned(&*index.index).into_iter().filter_map(|name| self.variables.get(&name));
+                variables.for_each(|fact| element.add(Fact { direct: BTreeSet::new(), ranged: BTreeSet::new(), ..fact.clone() }));
+                element
             }
             Expr::Index(_) | Expr::Binary(_) => operated_on(self.all(children(expr))),
             _ => self.all(children(expr)),
@@ -325,7 +331,8 @@ impl<'e> Visit<'e> for Facts<'_> {
             }
             _ => {
                 if let Some(variable) = assigned(expr).and_then(root_variable) {
-                    self.flow_into(variable, self.all(children(expr)));
+                    let is_step = matches!(expr, Expr::Binary(binary) if Site::of(&binary.right).is_some());
+                    self.flow_into(variable, if is_step { Fact::default() } else { self.all(children(expr)) });
                 }
             }
         }

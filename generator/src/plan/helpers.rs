@@ -56,6 +56,16 @@ impl Helpers {
         version_called(call).map(|id| self.get(id))
     }
 
+    /// Makes calls name the first version with the same code. Versions can differ in roles alone.
+    pub fn unify(&self, body: &mut [Stmt]) {
+        crate::syntax::replace_exprs(body, |expr| {
+            let Expr::Call(call) = expr else { return None };
+            let called = self.called_by(call)?;
+            let first = syn::Index::from(self.versions.iter().position(|other| (other.helper, &other.rewritten) == (called.helper, &called.rewritten))?);
+            Some(Expr::Call(syn::ExprCall { attrs: vec![parse_quote!(#[version(#first)])], ..call.clone() }))
+        });
+    }
+
     /// The rewritten versions that some code calls, directly or not, in order of first use.
     pub fn used_by(&self, body: &[Stmt], used: &mut Vec<VersionId>) {
         each_expr(body, |expr| {
@@ -101,7 +111,7 @@ impl Helpers {
         let diverges = matches!(&function.item.sig.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Never(_)));
         let can_reject = !has_own_try && !diverges && function.item.sig.asyncness.is_none() && function.item.sig.constness.is_none();
         let forced = &context.config.forced_anywhere();
-        let mut rewriter = Rewriter { context, helpers: self, facts: &facts, marked: None, forced, fidelity, can_reject, rejects: false, laws: Vec::new() };
+        let mut rewriter = Rewriter { context, helpers: self, facts: &facts, recording: None, forced, fidelity, can_reject, rejects: false, laws: Vec::new() };
         let mut body = rewriter.body(original.clone());
         let Rewriter { rejects, laws, .. } = rewriter;
         prune::unused_expectations(&facts, original, &mut body);
@@ -126,6 +136,7 @@ impl Helpers {
             return Version { helper, rewritten: None, rejects: false, kept, roles: kept_roles, laws: Vec::new() };
         }
         prune::unused_items(&mut body, self);
+        self.unify(&mut body);
         Version { helper, rewritten: Some(assemble(&function.item, body, &kept, rejects)), rejects, kept, roles: kept_roles, laws }
     }
 

@@ -2,7 +2,7 @@
 //! Data flow nominates them here; [`crate::verify`] then tries them on nearby inputs.
 
 use super::facts::{Fact, Facts, Level, Source, operator_method};
-use crate::record::Marked;
+use crate::record::Recording;
 use crate::syntax::{Site, peel, print, replace_exprs, sites_in, variables};
 use syn::{BinOp, Expr, Stmt, parse_quote};
 
@@ -34,7 +34,7 @@ pub enum Tolerance {
 }
 
 /// The condition to check, if it looks like a law. Equal literals on its two sides become one input.
-pub fn nominate(facts: &Facts, condition: &Expr, marked: Option<&Marked>) -> Option<(Expr, Tolerance)> {
+pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) -> Option<(Expr, Tolerance)> {
     let Expr::Binary(binary) = peel(condition) else { return None };
     let mut binary = binary.clone();
     let (left, right) = (facts.of(&binary.left), facts.of(&binary.right));
@@ -49,12 +49,12 @@ pub fn nominate(facts: &Facts, condition: &Expr, marked: Option<&Marked>) -> Opt
         BinOp::Eq(_) => {
             let is_two_ways = other.level == Level::Computed && other.calls != result.calls;
             let is_round_trip = other.level < Level::Computed && result.calls.len() >= 2;
-            let is_tied = || !result.stateful && marked.is_some_and(|marked| tie(other_expr, &result, marked));
-            if !(is_two_ways || is_round_trip) || !(shares_inputs || { is_tied }()) {
+            let mut is_tied = || !result.stateful && recording.is_some_and(|recording| tie(other_expr, &result, recording));
+            if !(is_two_ways || is_round_trip) || !(shares_inputs || is_tied()) {
                 return None;
             }
             match result.calls.last() {
-                _ if result.stateful || other.stateful || !shares_inputs && is_two_ways && result.calls.last() == other.calls.last() => Tolerance::Never,
+                _ if result.stateful || other.stateful => Tolerance::Never,
                 Some(last) if is_round_trip && is_decoding(last) => Tolerance::Sometimes,
                 _ if is_two_ways && result.calls.len() == 1 => Tolerance::Rarely,
                 _ => Tolerance::Never,
@@ -72,11 +72,12 @@ fn is_decoding(function: &str) -> bool {
 }
 
 /// Replaces each site of an expression by the equal literal behind `result`, if all have one.
-pub fn tie(expr: &mut Expr, result: &Fact, marked: &Marked) -> bool {
+fn tie(expr: &mut Expr, result: &Fact, recording: &Recording) -> bool {
+    let (marked, type_of) = (&recording.marked, |site: &Site| recording.seen.get(site).map(|seen| &seen.ty));
     let twin = |site: Site| {
         let is_equal = |other: &Site| peel(&marked.candidate(*other).expr) == peel(&marked.candidate(site).expr);
         let mut equal = result.sources.iter().filter_map(|source| if let Source::Site(other) = source { Some(*other) } else { None }).filter(is_equal);
-        equal.next().filter(|twin| equal.next().is_none() && marked.candidate(*twin).expr == marked.candidate(site).expr)
+        equal.next().filter(|twin| equal.next().is_none() && type_of(twin) == type_of(&site) && marked.candidate(*twin).expr == marked.candidate(site).expr)
     };
     let sites = sites_in(&*expr);
     if sites.is_empty() || !sites.iter().all(|site| twin(*site).is_some()) {
@@ -94,18 +95,18 @@ fn replaced(expr: &Expr, replacement: impl Fn(Site) -> Option<Expr>) -> Expr {
 }
 
 /// The text that names a law. Literals that are inputs differ from seed to seed, so they are `_`.
-pub fn label(facts: &Facts, condition: &Expr, marked: Option<&Marked>) -> String {
+pub fn label(facts: &Facts, condition: &Expr, recording: Option<&Recording>) -> String {
     let constants = match peel(condition) {
         Expr::Binary(binary) if !matches!(binary.op, BinOp::Eq(_)) => {
             [&binary.left, &binary.right].into_iter().filter(|side| facts.level(side) == Level::Plain).flat_map(|side| sites_in(&**side)).collect()
         }
         _ => Vec::new(),
     };
-    let as_written = |site| marked.filter(|_| constants.contains(&site)).map(|marked| marked.candidate(site).expr.clone());
+    let as_written = |site| recording.filter(|_| constants.contains(&site)).map(|recording| recording.marked.candidate(site).expr.clone());
     print::inline(replaced(condition, |site| as_written(site).or_else(|| Some(parse_quote!(_)))))
 }
 
 /// An assertion as the test wrote it.
-pub fn written(assertion: &Expr, marked: Option<&Marked>) -> String {
-    print::inline(replaced(assertion, |site| Some(marked?.candidate(site).expr.clone())))
+pub fn written(assertion: &Expr, recording: Option<&Recording>) -> String {
+    print::inline(replaced(assertion, |site| Some(recording?.marked.candidate(site).expr.clone())))
 }

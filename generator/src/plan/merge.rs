@@ -35,15 +35,18 @@ impl Merger {
                 Some(parse_quote!(#length as _))
             })
         });
+        helpers.unify(&mut body);
         let member = Member { test: id, seeds: inputs.seeds(), sites, laws };
         let fields: Vec<_> = inputs.varied.into_iter().map(|input| input.field).collect();
         let test = context.krate.test(id);
         let module = test.function.module;
+        let writes = context.concessions.tests.get(&id).is_some_and(|concessions| concessions.writes);
         let bindings: Vec<_> = fields.iter().map(|field| &field.binding).collect();
         let shape = format!("{module:?} {bindings:?} {teardown_start} {effects:?} {}", variables::canonical(quote!(#(#body)*)));
         if let Some(&index) = self.by_shape.get(&shape) {
             let case = &mut self.cases[index];
             case.fields.iter_mut().zip(fields).for_each(|(field, other)| field.is_size |= other.is_size);
+            case.writes |= writes;
             return case.members.push(member);
         }
         let calls = without_marks(&body);
@@ -55,7 +58,7 @@ impl Merger {
         let (id, name) = (names::id(&description, &mut self.ids), test.function.item.sig.ident.to_string());
         self.by_shape.insert(shape, self.cases.len());
         self.subjects.push(subject);
-        self.cases.push(Case { id, name, module, body, teardown_start, fields, members: vec![member], helpers: used, effects });
+        self.cases.push(Case { id, name, module, body, teardown_start, fields, members: vec![member], helpers: used, effects, writes });
     }
 
     pub fn finish(mut self, context: &Context) -> Vec<Case> {

@@ -61,6 +61,8 @@ pub struct Concessions {
 pub struct TestConcessions {
     pub fidelity: Fidelity,
     pub stays_whole: bool,
+    /// The package writes files in this test.
+    pub writes: bool,
     pub freedoms: HashMap<Site, Freedom>,
     /// Inputs whose cost grows with their value, and how large they may be.
     pub caps: HashMap<Site, i128>,
@@ -93,6 +95,7 @@ pub struct Case {
     pub members: Vec<Member>,
     pub helpers: Vec<VersionId>,
     pub effects: Effects,
+    pub writes: bool,
 }
 
 #[derive(Clone)]

@@ -42,12 +42,12 @@ pub fn unused_expectations(facts: &Facts, original: &[Stmt], body: &mut Vec<Stmt
     loop {
         let used_now = count_uses(&block.stmts);
         let is_dead = |stmt: &Stmt| {
-            let Stmt::Local(syn::Local { pat, init: Some(init), .. }) = stmt else { return false };
+            let Stmt::Local(local @ syn::Local { pat, init: Some(init), .. }) = stmt else { return false };
             let (names, fact) = (variables::declared(pat), facts.of(&init.expr));
             let was_used = names.iter().any(|binding| used_before.contains_key(&binding.ident));
             let is_unused = names.iter().all(|binding| !used_now.contains_key(&binding.ident));
             let is_inert = fact.level < Level::Computed && !fact.stateful && !facts.krate.index.effects(&init.expr).any();
-            was_used && is_unused && is_inert && init.diverge.is_none()
+            was_used && is_unused && is_inert && init.diverge.is_none() && !facts.converts_to_package(local)
         };
         let mut pruner = Pruner { is_dead: &is_dead, changed: false };
         pruner.visit_block_mut(&mut block);

@@ -7,7 +7,7 @@ use super::helpers::{self, Helpers};
 use super::laws::{self, Law, LawId, Tolerance};
 use super::{Context, Fidelity};
 use crate::config::Forced;
-use crate::record::Marked;
+use crate::record::Recording;
 use crate::syntax::macros::MacroCall;
 use crate::syntax::{Site, any_expr, method_call};
 use syn::visit_mut::{self, VisitMut};
@@ -18,7 +18,7 @@ pub struct Rewriter<'a> {
     pub helpers: &'a mut Helpers,
     pub facts: &'a Facts<'a>,
     /// Only a test has sites.
-    pub marked: Option<&'a Marked>,
+    pub recording: Option<&'a Recording>,
     pub forced: &'a Forced,
     pub fidelity: Fidelity,
     /// `?` here would leave the function, and not some closure.
@@ -43,6 +43,8 @@ impl Rewriter<'_> {
     /// What is left of an assertion or a print.
     fn replacement(&mut self, expr: &Expr) -> Option<Vec<Stmt>> {
         let mut stmts = match (Assertion::of(expr), MacroCall::of(expr)) {
+            // Its panic may be one that the test means to catch.
+            (Some(_), None) if self.fidelity >= Fidelity::Comparisons => return None,
             (Some(Assertion::Opaque(_)), Some(call)) if self.facts.is_package_macro(&call) => return None,
             (Some(Assertion::Opaque(arguments)), _) => arguments.iter().flat_map(|argument| assertions::subjects(self.facts, argument)).map(observe).collect(),
             (Some(Assertion::Condition(condition)), _) => match self.law(expr, &condition) {
@@ -69,15 +71,15 @@ impl Rewriter<'_> {
     }
 
     fn law(&mut self, assertion: &Expr, condition: &Expr) -> Option<Stmt> {
-        let nominated = laws::nominate(self.facts, condition, self.marked);
+        let nominated = laws::nominate(self.facts, condition, self.recording);
         if nominated.is_none() && self.forced.is_empty() {
             return None;
         }
         let (condition, tolerance) = nominated.map_or((condition.clone(), None), |(condition, tolerance)| (condition, Some(tolerance)));
         let function = self.facts.function;
-        let label = laws::label(self.facts, &condition, self.marked);
+        let label = laws::label(self.facts, &condition, self.recording);
         let id = LawId { function: format!("{}:{}", function.place, function.item.sig.ident), label };
-        let tolerance = match self.forced.verdict(&[&id.label, &laws::written(assertion, self.marked)]) {
+        let tolerance = match self.forced.verdict(&[&id.label, &laws::written(assertion, self.recording)]) {
             Some(is_kept) => is_kept.then_some(Tolerance::Forced)?,
             None => tolerance.filter(|_| !self.context.concessions.examples.contains(&id) && self.fidelity < Fidelity::Comparisons)?,
         };
@@ -145,7 +147,7 @@ impl VisitMut for Rewriter<'_> {
         self.can_reject &= !matches!(expr, Expr::Closure(_) | Expr::Async(_) | Expr::Const(_));
         visit_mut::visit_expr_mut(self, expr);
         self.can_reject = could_reject;
-        let is_test = self.marked.is_some();
+        let is_test = self.recording.is_some();
         match expr {
             Expr::MethodCall(call) => self.unwrap(call).into_iter().for_each(|replacement| *expr = replacement),
             Expr::Try(attempt) if is_test && self.can_reject => *attempt.expr = method_call((*attempt.expr).clone(), "or_reject"),

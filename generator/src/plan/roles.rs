@@ -33,8 +33,7 @@ pub type Roles = HashMap<Source, Role>;
 
 /// Methods of std that run a value's iterator or formatting code according to their argument.
 const DRIVERS: &[&str] = &[
-    "take", "skip", "nth", "nth_back", "step_by", "extend", "chain", "zip", "map", "filter", "for_each", "flat_map", "filter_map", "all",
-    "any", "fold", "collect", "to_string", "into", "try_into", "parse", "write", "write_all", "read", "sort", "max", "min", "sum",
+    "take", "skip", "nth", "nth_back", "step_by", "extend", "write", "write_all", "read", "max", "min",
 ];
 
 pub fn assign(facts: &Facts, helpers: &Helpers, body: &[Stmt]) -> Roles {
@@ -83,7 +82,7 @@ impl Assigner<'_> {
     fn name(&mut self, fact: &Fact, name: &str) {
         let name = name.trim_matches('_');
         if !name.is_empty() {
-            self.mark(&fact.direct, |role| drop(role.name.get_or_insert_with(|| name.to_owned())));
+            self.mark(&fact.direct, |role| role.name = role.name.take().or_else(|| Some(name.to_owned())));
         }
     }
 
@@ -122,7 +121,7 @@ impl Assigner<'_> {
         match expr {
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Unsafe(_) => self.fix(&facts.of(expr).sources, Fixed::Unsafe),
+            Expr::Unsafe(_) => each_expr(expr, |part| self.fix(&facts.of(part).sources, Fixed::Unsafe)),
             Expr::ForLoop(each) => {
                 let items = facts.of(&each.expr);
                 self.cap(&items.ranged);
@@ -198,6 +197,9 @@ impl Assigner<'_> {
                 let has_package_argument = arguments.iter().any(|argument| argument.level > Level::Plain);
                 for (position, argument) in arguments.iter().enumerate() {
                     self.foreign_argument(Some(owner), &name, position, argument);
+                    if let (("Duration", "new"), Some(unit)) = ((owner, name.as_str()), ["secs", "nanos"].get(position)) {
+                        self.mark(&argument.direct, |role| role.name = Some((*unit).to_owned()));
+                    }
                     if has_package_argument && name != "drop" {
                         self.reach(argument);
                     }
@@ -214,7 +216,11 @@ impl Assigner<'_> {
         let arguments: Vec<Fact> = call.args.iter().map(|argument| facts.of(argument)).collect();
         let on_package = receiver.level > Level::Plain || facts.brings_in_package(call);
         let signatures: Vec<&Signature> = facts.krate.index.methods(&name).filter(|_| on_package).collect();
-        let is_driver = DRIVERS.contains(&name.as_str()) && (on_package || arguments.iter().any(|argument| argument.level > Level::Plain));
+        let is_driver = on_package && DRIVERS.contains(&name.as_str());
+        // A written-out value of the package gets used, or `.map(parse)` hands values to it.
+        if on_package || call.args.iter().any(|argument| matches!(argument, Expr::Path(_)) && facts.level(argument) == Level::Data) {
+            self.reach(&receiver);
+        }
         let is_unseen = on_package && facts.krate.index.has_unseen_methods() && !super::assertions::is_inspection(&name);
         if !signatures.is_empty() || is_driver || is_unseen || facts.brings_in_package(call) {
             arguments.iter().chain([&receiver]).for_each(|fact| self.reach(fact));

@@ -61,7 +61,7 @@ fn attempt(context: &Context, helpers: &mut Helpers, id: TestId, recording: &Rec
 
     let forced = &context.config.forced_in(&test.name);
     let fidelity = concessions.fidelity;
-    let mut rewriter = Rewriter { context, helpers, facts: &facts, marked: Some(marked), forced, fidelity, can_reject: true, rejects: false, laws: Vec::new() };
+    let mut rewriter = Rewriter { context, helpers, facts: &facts, recording: Some(recording), forced, fidelity, can_reject: true, rejects: false, laws: Vec::new() };
     let mut body = rewriter.body(body);
     let laws = rewriter.laws;
     prune::unused_expectations(&facts, &original, &mut body);

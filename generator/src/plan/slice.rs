@@ -1,7 +1,7 @@
 //! Cuts a test into call sequences that do not depend on each other.
 
 use super::assertions::Assertion;
-use super::facts::{Callee, Facts, Level};
+use super::facts::{Callee, Facts, Level, children};
 use crate::syntax::macros::MacroCall;
 use crate::syntax::{Site, any_expr, last_name, variables};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -52,7 +52,7 @@ pub fn lift_loops(facts: &Facts, body: &[Stmt]) -> Vec<Stmt> {
             _ => None,
         };
         let is_independent = |turn: &&[Stmt]| {
-            let jumps = any_expr(*turn, |expr| matches!(expr, Expr::Break(_) | Expr::Continue(_)));
+            let jumps = children(&parse_quote!({ #(#turn)* })).into_iter().any(leaves_turn);
             let shares_state = variables::mentioned(*turn).iter().any(|name| outer.contains(name) && !constants.contains_key(name));
             !jumps && !shares_state && turn.first().is_some_and(|first| Site::of_row(first).is_some())
         };
@@ -70,6 +70,16 @@ pub fn lift_loops(facts: &Facts, body: &[Stmt]) -> Vec<Stmt> {
         outer.extend(variables::mentioned(stmt));
     }
     lifted
+}
+
+fn leaves_turn(expr: &Expr) -> bool {
+    match expr {
+        Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => {
+            any_expr(expr, |jump| matches!(jump, Expr::Break(syn::ExprBreak { label: Some(_), .. }) | Expr::Continue(syn::ExprContinue { label: Some(_), .. })))
+        }
+        _ => children(expr).into_iter().any(leaves_turn),
+    }
 }
 
 /// Whether statements that share no variable may still depend on each other: through a guard, an

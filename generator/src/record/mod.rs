@@ -10,7 +10,7 @@ pub use runner::{Runner, listed_tests};
 pub use sites::{Kind, Marked};
 pub use types::Type;
 
-use crate::discover::{Crate, TestId};
+use crate::discover::TestId;
 use crate::reason::{Reason, Skip};
 use crate::scratch::Scratch;
 use crate::suite::{Binary, Suite};
@@ -51,10 +51,17 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
     let mut pending: Vec<usize> = (0..twins.len()).filter(|&index| !wanted[index].is_empty()).collect();
     while !pending.is_empty() {
         for (index, executable) in build_some(suite, &mut twins, &mut pending, scratch)? {
+            let krate = &suite.binaries[index].krate;
+            let twin = |id: TestId| (probes::twin_name(krate, id), krate.index.effects(&krate.test(id).function.item.block).any());
+            let built: Vec<TestId> = twins[index].built().collect();
+            let runs = suite.runner.run_all(&executable, &built.iter().copied().map(twin).collect::<Vec<_>>())?;
+            let mut runs: HashMap<TestId, _> = built.into_iter().zip(runs).collect();
             for (&id, marked) in &marked[index] {
-                let recording = match twins[index].failed.remove(&id) {
-                    Some(error) => Err(Reason::DoesNotCompile.because(error)),
-                    None => run_twin(&suite.binaries[index].krate, id, marked.clone(), &executable, &suite.runner)?,
+                let recording = match (runs.remove(&id), twins[index].failed.remove(&id)) {
+                    (Some((ending, log)), _) => failure(ending, &krate.test(id).name, &executable, &suite.runner)?
+                        .map_or_else(|| Ok(Recording { marked: marked.clone(), seen: read_log(&log) }), Err),
+                    (None, Some(error)) => Err(Reason::DoesNotCompile.because(error)),
+                    (None, None) => Err(Reason::NoInputs.into()),
                 };
                 all[index].insert(id, recording);
             }
@@ -91,19 +98,16 @@ fn build_some(suite: &Suite, twins: &mut [Twins], pending: &mut Vec<usize>, scra
     unreachable!("each round takes out a probe or a twin")
 }
 
-fn run_twin(krate: &Crate, id: TestId, marked: Marked, executable: &std::path::Path, runner: &Runner) -> Result<Result<Recording, Skip>> {
-    if marked.candidates().next().is_none() {
-        return Ok(Err(Reason::NoInputs.into()));
-    }
-    let (ending, log) = runner.run(executable, &probes::twin_name(krate, id))?;
+/// If a twin fails, the test itself shows whose fault that is.
+fn failure(ending: Ending, test: &str, executable: &std::path::Path, runner: &Runner) -> Result<Option<Skip>> {
     Ok(match ending {
-        Ending::Passed => Ok(Recording { marked, seen: read_log(&log) }),
-        Ending::TimedOut => Err(Reason::Timeout.because(format!("it ran for over {}", humantime::format_duration(runner.timeout)))),
-        Ending::Failed(why) => match runner.run(executable, &krate.test(id).name)?.0 {
-            Ending::Passed => Err(Reason::NotRepeatable.because(why)),
-            Ending::Failed(why) => Err(Reason::Fails.because(why)),
-            Ending::TimedOut => Err(Reason::Fails.because(why)),
-        },
+        Ending::Passed => None,
+        Ending::TimedOut => Some(Reason::Timeout.because(format!("it ran for over {}", humantime::format_duration(runner.timeout)))),
+        Ending::Failed(why) => Some(match runner.run(executable, test)?.0 {
+            Ending::Passed => Reason::NotRepeatable.because(why),
+            Ending::Failed(why) => Reason::Fails.because(why),
+            Ending::TimedOut => Reason::Fails.because(why),
+        }),
     })
 }
 

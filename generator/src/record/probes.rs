@@ -63,6 +63,10 @@ impl<'a> Twins<'a> {
         Ok(edits)
     }
 
+    pub fn built(&self) -> impl Iterator<Item = TestId> {
+        self.tests.keys().copied()
+    }
+
     pub fn write(&mut self) -> Result<()> {
         let probe = self.dir.join("probe.rs");
         let mut texts: BTreeMap<PathBuf, String> = self.files.iter().map(|file| (file.clone(), String::new())).collect();

@@ -2,6 +2,9 @@
 
 use crate::process;
 use anyhow::{Result, ensure};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -32,6 +35,28 @@ impl Runner {
         let output = process::capture(self.command(executable).args(["--list", "--format", "terse"]), Some(self.timeout))?;
         ensure!(output.succeeded(), "{} could not list its tests\n{}", executable.display(), output.stderr);
         Ok(listed_tests(&output.stdout))
+    }
+
+    /// Runs tests side by side, except those flagged as having effects: separate processes do not
+    /// share the locks that such tests may rely on.
+    pub fn run_all(&self, executable: &Path, tests: &[(String, bool)]) -> Result<Vec<(Ending, String)>> {
+        let (next, effects) = (AtomicUsize::new(0), Mutex::new(()));
+        let work = || {
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).map_while(|index| Some((index, tests.get(index)?)));
+            let run = |(index, (test, has_effects)): (usize, &(String, bool))| {
+                let _alone = has_effects.then(|| effects.lock());
+                Ok((index, self.run(executable, test)?))
+            };
+            claimed.map(run).collect::<Result<Vec<_>>>()
+        };
+        let mut runs = BTreeMap::new();
+        std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..std::thread::available_parallelism()?.get()).map(|_| scope.spawn(work)).collect();
+            for worker in workers {
+                runs.extend(worker.join().expect("running a test does not panic")?);
+            }
+            Ok(runs.into_values().collect())
+        })
     }
 
     /// Also returns what the probes logged.

@@ -25,6 +25,10 @@ fn format_position(name: &str) -> Option<usize> {
     }
 }
 
+fn is_standard(name: &str) -> bool {
+    format_position(name).is_some() || matches!(name, "vec" | "matches" | "dbg")
+}
+
 /// An invocation in its lowered form.
 pub struct MacroCall<'a> {
     pub name: String,
@@ -53,13 +57,12 @@ impl<'a> MacroCall<'a> {
     /// The invocation as Rust.
     pub fn raise(&self) -> Expr {
         let mut arguments = self.arguments();
-        let is_standard = format_position(&self.name).is_some() || self.name == "vec";
-        let mut fill = || {
+                let mut fill = || {
             let argument = arguments.next()?;
             // Other macros may want one token tree where the test had a literal.
             let is_one_tree = argument.to_token_stream().into_iter().nth(1).is_none();
             let is_input = !is_one_tree && words(argument).iter().any(|word| word == "__input" || word == "unitfuzz_probe");
-            Some(if is_input && !is_standard { quote::quote!((#argument)) } else { argument.to_token_stream() })
+            Some(if is_input && !is_standard(&self.name) { quote::quote!((#argument)) } else { argument.to_token_stream() })
         };
         let tokens = map_words(self.template.tokens.clone(), &mut |word| if word == HOLE { fill() } else { None });
         Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: Macro { tokens, ..self.template.clone() } })
@@ -114,7 +117,9 @@ impl Splitter<'_> {
             let is_format = format_position(self.name) == Some(position) && input.peek(syn::LitStr);
             let is_named = input.peek(syn::Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]) && !input.peek2(Token![=>]);
             let ahead = input.fork();
-            if at_start && !is_pattern && !is_format && !is_named
+            // Macros such as `json!` give brackets a meaning of their own.
+            let is_own_list = input.peek(syn::token::Bracket) && !is_standard(self.name) && !self.name.starts_with("assert");
+            if at_start && !is_pattern && !is_format && !is_named && !is_own_list
                 && let Ok(argument) = ahead.parse::<Expr>()
                 && (ahead.is_empty() || ahead.peek(Token![,]) || ahead.peek(Token![;]))
             {

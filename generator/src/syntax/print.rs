@@ -69,6 +69,23 @@ pub fn inline(expr: Expr) -> String {
     joined.replace(" .", ".").replace("( ", "(").replace(", )", ")")
 }
 
+/// Takes the types off numbers, where only people will read them.
+pub fn without_suffixes(mut expr: Expr) -> Expr {
+    struct Strip;
+    impl VisitMut for Strip {
+        fn visit_lit_mut(&mut self, literal: &mut syn::Lit) {
+            let digits = match &*literal {
+                syn::Lit::Int(number) => number.base10_digits(),
+                syn::Lit::Float(number) => number.base10_digits(),
+                _ => return,
+            };
+            *literal = syn::parse_str(digits).unwrap_or_else(|_| literal.clone());
+        }
+    }
+    Strip.visit_expr_mut(&mut expr);
+    expr
+}
+
 pub fn type_name(ty: &syn::Type) -> String {
     let text = item(parse_quote!(type T = #ty;));
     text.trim_start_matches("type T = ").trim_end_matches([';', '\n']).to_owned()

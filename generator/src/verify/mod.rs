@@ -74,7 +74,7 @@ pub fn verify(suite: &Suite, recordings: &[Recordings], config: &Config, record:
             let Some(first) = errors.first() else {
                 bail!("the generated crate does not build, so nothing was written\n\n{}", build.explain(scratch));
             };
-            errors.iter().for_each(|error| console::detail("Adjusting", format_args!("{}: {}", binary.name, error.message)));
+            errors.iter().for_each(|error| console::detail("Adjusting", format_args!("{} for {}", binary.name, scratch.in_terms_of_original(error.rendered.trim_end()))));
             let blame = compile::Blame { plan, recordings: &recordings[index], placed, stage: &stage, gives_up: round > PATIENT_ROUNDS };
             let is_missing_crate = errors.iter().any(|error| matches!(error.code.as_deref(), Some("E0432" | "E0433" | "E0463")));
             if is_missing_crate && !all_dev_dependencies {

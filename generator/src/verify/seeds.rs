@@ -6,28 +6,37 @@ use crate::plan::{Case, Concessions, Fidelity, Member};
 use crate::reason::{Reason, Skip};
 use crate::record::debug_text;
 use crate::replay::{Outcome, Replayer};
-use crate::shared::report::{Kind, Problem, UNCONFINED, stem};
+use crate::shared::report::{Kind, Problem, UNCONFINED, UNEXPECTED_WRITE, stem};
 use anyhow::{Result, ensure};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 
+enum Fault {
+    /// The harness has to be told that this is expected.
+    Writes,
+    Fails(Skip),
+}
+
 /// Returns whether the case can stay. Panics and effects that the tests have too become `known`.
 pub fn replay(krate: &Crate, case: &Case, replayer: &mut Replayer, concessions: &mut Concessions, known: &mut BTreeSet<Known>) -> Result<bool> {
     let mut stays = true;
     for member in &case.members {
-        if let Some(skip) = fault(krate, case, member, replayer, known)? {
-            let test = concessions.tests.entry(member.test).or_default();
+        let Some(fault) = fault(krate, case, member, replayer, known)? else { continue };
+        let test = concessions.tests.entry(member.test).or_default();
+        match fault {
+            Fault::Writes => test.writes = true,
+            Fault::Fails(skip) if test.stays_whole => test.skip = Some(skip),
             // Cutting or rewriting may have lost something that the test needs.
-            test.skip = Some(skip).filter(|_| test.stays_whole);
-            (test.stays_whole, test.fidelity, stays) = (true, test.fidelity.max(Fidelity::Comparisons), false);
+            Fault::Fails(_) => (test.stays_whole, test.fidelity) = (true, test.fidelity.max(Fidelity::Comparisons)),
         }
+        stays = false;
     }
     Ok(stays)
 }
 
-fn fault(krate: &Crate, case: &Case, member: &Member, replayer: &mut Replayer, known: &mut BTreeSet<Known>) -> Result<Option<Skip>> {
+fn fault(krate: &Crate, case: &Case, member: &Member, replayer: &mut Replayer, known: &mut BTreeSet<Known>) -> Result<Option<Fault>> {
     let test = krate.test(member.test);
     let should_panic = test.function.has_attribute("should_panic");
     for seed in &member.seeds {
@@ -43,18 +52,19 @@ fn fault(krate: &Crate, case: &Case, member: &Member, replayer: &mut Replayer, k
         };
         match &answer.outcome {
             Outcome::Done if case.effects.any() && replayer.run(&input)?.outcome != Outcome::Done => {
-                return Ok(Some(Reason::NotRepeatable.because("its values pass once, and fail the second time")));
+                return Ok(Some(Fault::Fails(Reason::NotRepeatable.because("its values pass once, and fail the second time"))));
             }
             Outcome::Done => {}
             Outcome::Rejected if should_panic => {}
-            Outcome::Rejected if case.effects.leave_the_process() && replayer.printed()?.contains(UNCONFINED) => {}
-            Outcome::Rejected => return Ok(Some(Reason::SeedFails.into())),
+            Outcome::Rejected if (case.writes || case.effects.leave_the_process()) && replayer.printed()?.contains(UNCONFINED) => {}
+            Outcome::Rejected => return Ok(Some(Fault::Fails(Reason::SeedFails.into()))),
             Outcome::Problem(problem) => match problem.kind {
                 // The trial of laws deals with it.
                 Kind::Law => {}
                 Kind::Panic if should_panic => learn(problem, "a `should_panic` test expects it"),
+                Kind::Effect if !case.writes && problem.message.starts_with(UNEXPECTED_WRITE) => return Ok(Some(Fault::Writes)),
                 Kind::Effect => learn(problem, "the test does the same"),
-                _ => return Ok(Some(Reason::SeedFails.because(&problem.message))),
+                _ => return Ok(Some(Fault::Fails(Reason::SeedFails.because(&problem.message)))),
             },
         }
     }

@@ -2,7 +2,7 @@
 //! refuses what confinement denies; otherwise it calls the real one.
 
 use super::scratch;
-use crate::report::Kind;
+use crate::report::{self, Kind};
 use crate::stack::Stack;
 use crate::{engine, judge};
 use libc::{AT_FDCWD, c_char, c_int, c_void, mode_t};
@@ -10,6 +10,7 @@ use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 type CPath = *const c_char;
 type Opaque = *mut c_void;
@@ -60,7 +61,7 @@ guard! {
 
 fn note(attempt: String) {
     let stack = Stack::capture(engine::target().sources);
-    // What the test does itself is only refused.
+    // What the test does itself is no finding.
     if !stack.frames.is_empty() || !stack.reached_test {
         judge::note(Kind::Effect, attempt, || stack);
     }
@@ -110,6 +111,10 @@ fn entry(path: &Path) -> PathBuf {
 }
 
 fn outside(path: &Path) -> Option<String> {
-    let allowed = scratch::claim(path) || path == Path::new("/dev/null");
+    let is_inside = scratch::claim(path);
+    if is_inside && !scratch::WRITES_EXPECTED.load(Relaxed) {
+        note(format!("{}: {}", report::UNEXPECTED_WRITE, path.file_name().unwrap_or_default().to_string_lossy()));
+    }
+    let allowed = is_inside || path == Path::new("/dev/null");
     (!allowed).then(|| format!("tried to write outside the scratch folder: {}", path.display()))
 }

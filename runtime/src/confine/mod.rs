@@ -11,7 +11,7 @@ mod kernel;
 mod sanitizer;
 mod scratch;
 
-pub use scratch::{after_iteration, scratch_folder};
+pub use scratch::{after_iteration, scratch_folder, writable_folder};
 
 use crate::{engine, report};
 use std::path::{Path, PathBuf};

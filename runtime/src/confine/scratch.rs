@@ -16,6 +16,8 @@ struct Scratch {
 
 static SCRATCH: OnceLock<Scratch> = OnceLock::new();
 static DIRTY: AtomicBool = AtomicBool::new(false);
+/// The test behind the running case had the package write files.
+pub static WRITES_EXPECTED: AtomicBool = AtomicBool::new(false);
 
 pub fn create() -> io::Result<&'static Path> {
     // SAFETY: `getuid` cannot fail.
@@ -94,8 +96,15 @@ pub fn scratch_folder() -> Outcome<InScratchFolder> {
     std::env::set_current_dir(scratch.root.join("cwd")).map_or(reject(), |()| Ok(InScratchFolder(&scratch.home)))
 }
 
+/// The same, for a test in which the package writes files. Elsewhere even a write inside the
+/// scratch folder is a finding.
+pub fn writable_folder() -> Outcome<InScratchFolder> {
+    scratch_folder().inspect(|_| WRITES_EXPECTED.store(true, Relaxed))
+}
+
 impl Drop for InScratchFolder {
     fn drop(&mut self) {
+        WRITES_EXPECTED.store(false, Relaxed);
         let _ = std::env::set_current_dir(self.0);
     }
 }

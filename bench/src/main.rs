@@ -1,0 +1,101 @@
+//! Measures unitfuzz on published crates. docs/benchmarks.md has the method and the figures.
+
+mod conversion;
+mod findings;
+mod known_panics;
+mod subject;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, ValueEnum};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+#[derive(Parser)]
+struct Cli {
+    table: Table,
+    /// Only these crates
+    crates: Vec<String>,
+    /// Seconds of fuzzing for each crate
+    #[arg(long, default_value_t = 60)]
+    seconds: u64,
+    /// How many crates are fuzzed at once, each on one core
+    #[arg(long, default_value_t = 1)]
+    parallel: usize,
+    /// Which rows of crates.tsv
+    #[arg(long, default_value = "plain")]
+    set: String,
+    /// Measure this executable, and not a release build of the checkout
+    #[arg(long)]
+    unitfuzz: Option<PathBuf>,
+    /// Where crates are unpacked and built
+    #[arg(long, default_value_os_t = std::env::temp_dir().join("unitfuzz-bench"))]
+    work_dir: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Table {
+    /// How many tests `gen` converts, and what that costs
+    Gen,
+    /// Whether `run` finds the panics of known-panics.tsv
+    KnownPanics,
+    /// What `run` reports on current crates, and whether it reproduces
+    Findings,
+}
+
+pub struct Bench {
+    unitfuzz: PathBuf,
+    work_dir: PathBuf,
+    crates: Vec<String>,
+    set: String,
+    seconds: u64,
+    parallel: usize,
+}
+
+impl Bench {
+    /// The chosen rows of a list, whose first column is the crate.
+    fn rows(&self, list: &'static str) -> Vec<Vec<&'static str>> {
+        let rows = list.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>());
+        rows.filter(|row| self.crates.is_empty() || self.crates.iter().any(|name| name == row[0])).collect()
+    }
+
+    fn listed_crates(&self) -> Vec<Vec<&'static str>> {
+        self.rows(include_str!("../crates.tsv")).into_iter().filter(|row| row[6] == self.set || !self.crates.is_empty()).collect()
+    }
+
+    /// Prints the lines that `measure` makes of each item. A failure is a row too.
+    fn in_parallel<T: Send>(&self, items: Vec<T>, measure: impl Fn(T) -> Result<String> + Sync) {
+        let items = Mutex::new(items.into_iter());
+        let next = || items.lock().ok()?.next();
+        let work = || std::iter::from_fn(next).for_each(|item| println!("{}", measure(item).unwrap_or_else(|error| format!("| failed: {error:#} |"))));
+        std::thread::scope(|scope| (0..self.parallel).for_each(|_| drop(scope.spawn(work))));
+    }
+}
+
+fn heading(columns: &[&str]) {
+    println!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+fn yes_or_no(answer: bool) -> &'static str {
+    if answer { "yes" } else { "NO" }
+}
+
+fn build_unitfuzz(work_dir: &Path) -> Result<PathBuf> {
+    let mut install = Command::new("cargo");
+    install.args(["install", "--quiet", "--locked", "--force", "--path", concat!(env!("CARGO_MANIFEST_DIR"), "/.."), "--root"]).arg(work_dir);
+    ensure!(install.status()?.success(), "unitfuzz does not build");
+    Ok(work_dir.join("bin/unitfuzz"))
+}
+
+fn main() -> Result<()> {
+    let Cli { table, crates, seconds, parallel, set, unitfuzz, work_dir } = Cli::parse();
+    let work_dir = std::path::absolute(work_dir)?;
+    let unitfuzz = unitfuzz.map_or_else(|| build_unitfuzz(&work_dir), |path| Ok(std::path::absolute(path)?))?;
+    let bench = Bench { unitfuzz, work_dir, crates, set, seconds, parallel };
+    match table {
+        Table::Gen => conversion::table(&bench)?,
+        Table::KnownPanics => known_panics::table(&bench),
+        Table::Findings => findings::table(&bench),
+    }
+    Ok(())
+}

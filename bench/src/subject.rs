@@ -1,0 +1,87 @@
+//! A published crate, unpacked into the work folder.
+
+use crate::Bench;
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
+
+pub struct Subject<'a> {
+    bench: &'a Bench,
+    pub dir: PathBuf,
+    pub features: Vec<String>,
+}
+
+impl<'a> Subject<'a> {
+    /// A fresh copy under `folder`. `features` is `-` for none.
+    pub fn fetch(bench: &'a Bench, folder: &str, name: &str, version: &str, features: &str) -> Result<Self> {
+        let parent = bench.work_dir.join(folder);
+        let dir = parent.join(format!("{name}-{version}"));
+        if dir.exists() {
+            fs_err::remove_dir_all(&dir)?;
+        }
+        fs_err::create_dir_all(&parent)?;
+        succeed(Command::new("cargo").args(["info", &format!("{name}@{version}")]).current_dir(&parent))?;
+        let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or(std::env::home_dir().map(|home| home.join(".cargo")));
+        let caches = fs_err::read_dir(cargo_home.context("cargo has no home")?.join("registry/cache"))?;
+        let archive = caches.flatten().map(|cache| cache.path().join(format!("{name}-{version}.crate"))).find(|archive| archive.exists());
+        succeed(Command::new("tar").arg("-xf").arg(archive.context("cargo did not download the crate")?).current_dir(&parent))?;
+        let features = (features != "-").then(|| format!("--features={features}")).into_iter().collect();
+        Ok(Subject { bench, dir, features })
+    }
+
+    /// A command in the crate, building into the shared target folder.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        let shared = std::env::var_os("CARGO_TARGET_DIR").map_or(self.bench.work_dir.join("target"), PathBuf::from);
+        command.current_dir(&self.dir).env("CARGO_TARGET_DIR", shared);
+        command
+    }
+
+    /// The same without a network, for whatever runs others' code on hostile input.
+    pub fn isolated(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = self.command("unshare");
+        command.args(["--map-root-user", "--net"]).arg(program).env("CARGO_NET_OFFLINE", "true");
+        command
+    }
+
+    pub fn unitfuzz(&self, subcommand: &str) -> Command {
+        let mut command = self.command(&self.bench.unitfuzz);
+        command.args([subcommand, "--message-format=json"]);
+        command
+    }
+
+    /// Generates, fuzzes on one core, and returns the findings.
+    pub fn fuzz(&self, seconds: u64) -> Result<Vec<Value>> {
+        succeed(self.unitfuzz("gen").args(&self.features)).with_context(|| self.dir.display().to_string())?;
+        let mut run = self.isolated(&self.bench.unitfuzz);
+        let output = run.args(["run", "--message-format=json", "-j1", "--seed=1", &format!("--time={seconds}s")]).output()?;
+        fs_err::write(self.dir.join("run.log"), &output.stderr)?;
+        ensure!(matches!(output.status.code(), Some(0 | 100)), "{}", String::from_utf8_lossy(&output.stderr));
+        json_lines(&String::from_utf8(output.stdout)?)
+    }
+
+    /// The contents of every file outside the generated crate.
+    pub fn snapshot(&self) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+        let entries = walkdir::WalkDir::new(&self.dir).into_iter().filter_entry(|entry| entry.path() != self.dir.join("fuzz"));
+        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
+        files.map(|entry| Ok((entry.path().to_owned(), fs_err::read(entry.path())?))).collect()
+    }
+}
+
+/// Returns stdout.
+pub fn succeed(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot run {:?}", command.get_program()))?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+pub fn json_lines(text: &str) -> Result<Vec<Value>> {
+    text.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+}
+
+pub fn text<'v>(line: &'v Value, key: &str) -> &'v str {
+    line[key].as_str().unwrap_or_default()
+}

@@ -1,0 +1,101 @@
+//! `unitfuzz repro`.
+
+use super::{Common, Status};
+use crate::config::Config;
+use crate::findings::{self, Candidate, Examiner, Finding, Triage};
+use crate::hunt::Fuzzer;
+use crate::project::Project;
+use crate::shared::report::Kind;
+use crate::shared::source;
+use crate::summary::TargetSummary;
+use crate::{console, replay};
+use anyhow::{Context, Result, ensure};
+use std::path::Path;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The finding, or the start of its id
+    id: String,
+    /// Print it as a plain test, and do not replay it
+    #[arg(long, conflicts_with = "write")]
+    print: bool,
+    /// Add that test to the module of the test that it came from
+    #[arg(long)]
+    write: bool,
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
+    let project = common.project()?;
+    let finding = super::findings::find(&project, &arguments.id)?;
+    if arguments.print {
+        let module = if finding.module.is_empty() { "the root".to_owned() } else { format!("`{}`", finding.module.join("::")) };
+        console::status("Printing", format_args!("a test for {module} of {}", finding.root));
+        console::data(finding.reproducer.trim_end());
+    } else if arguments.write {
+        write_test(&project, &finding)?;
+    } else {
+        return replay(common, &project, &finding);
+    }
+    if finding.kind == Kind::Effect.name() || finding.kind == Kind::Sanitizer.name() {
+        console::warn("`cargo test` has no confinement and no sanitizer: this test will do what was found, and may pass");
+    }
+    Ok(Status::Done)
+}
+
+fn replay(common: &Common, project: &Project, finding: &Finding) -> Result<Status> {
+    let _lock = project.lock()?;
+    let summary = super::generate::Generation::default().refresh(project)?;
+    let input = finding.input_bytes()?;
+    let target = summary.target(&finding.target).filter(|target| target.case_of(&input).is_some()).with_context(|| {
+        format!("the test behind {0} has changed, so its input cannot be run; `unitfuzz repro {0} --print` still gives its calls", finding.id)
+    })?;
+    let folder = tempfile::tempdir_in(project.work_file(""))?;
+    let sanitized = (finding.kind == Kind::Sanitizer.name()).then(|| sanitized(project, target, folder.path())).transpose()?;
+    let program = replay::build_programs(project, [target.name.as_str()].into_iter(), folder.path())?.remove(0);
+    let examiner = Examiner { target, program, sanitized: sanitized.as_ref() };
+    let config = Config::load(&project.fuzz_dir)?;
+    let mut triage = Triage::new(project, &config);
+    triage.shrinks = false;
+    let id = triage.add(&examiner, &Candidate { input, seen: None, seconds: finding.seconds })?;
+    if !triage.printed.is_empty() {
+        console::line(console::printable(triage.printed.trim_end()));
+    }
+    findings::save(&project.fuzz_dir, &Finding { fixed: id.as_ref() != Some(&finding.id), ..finding.clone() })?;
+    let Some(current) = triage.findings.values().next() else {
+        console::status("Fixed", format_args!("the input of {} no longer fails", finding.id));
+        return Ok(Status::Done);
+    };
+    findings::save(&project.fuzz_dir, current)?;
+    findings::show(project, current, common.wants_json());
+    Ok(if current.fails_the_run() { Status::Findings } else { Status::Done })
+}
+
+fn sanitized(project: &Project, target: &TargetSummary, folder: &Path) -> Result<Fuzzer> {
+    ensure!(project.cargo.has_sanitizers()?, "only AddressSanitizer sees this, and it needs a nightly toolchain; run `rustup run nightly unitfuzz repro`");
+    Ok(super::run::build(project, vec![(target, Vec::new())], "address", folder)?.1.remove(0))
+}
+
+/// The one place where unitfuzz changes a file of the user's, and only because they asked.
+fn write_test(project: &Project, finding: &Finding) -> Result<()> {
+    let files = source::walk(&project.dir.join(&finding.root), false)?;
+    let ends = files.iter().flat_map(|file| file.module_ends.iter().map(move |(module, end)| (file, module, *end)));
+    // `cfg` can give a module several bodies. The one with the test is the one that is compiled.
+    let test_name = finding.test.rsplit("::").next().unwrap_or_default();
+    let (file, _, end) = ends.filter(|(_, module, _)| **module == finding.module).max_by_key(|(file, ..)| file.text.contains(test_name)).with_context(|| {
+        format!("the module of `{}` is gone; `unitfuzz repro {} --print` prints the test", finding.test, finding.id)
+    })?;
+    let (name, shown) = (format!("finding_{}", finding.id), project.shown(&file.path));
+    ensure!(!file.text.contains(&format!("fn {name}(")), "{} already has the test `{name}`", shown.display());
+    let mut text = fs_err::read_to_string(&file.path)?;
+    let is_inline = end < file.text.len();
+    // Offsets do not count a byte order mark.
+    let end = end + text.len() - file.text.len();
+    let before = text[..end].trim_end_matches([' ', '\t']);
+    let indent = if is_inline { format!("{}    ", &text[before.len()..end]) } else { String::new() };
+    let lines = finding.reproducer.lines().map(|line| format!("{indent}{line}\n"));
+    let test = format!("{}\n{}", if before.ends_with('\n') { "" } else { "\n" }, lines.collect::<String>());
+    text.insert_str(before.len(), &if text.contains("\r\n") { test.replace('\n', "\r\n") } else { test });
+    fs_err::write(&file.path, text)?;
+    console::status("Added", format_args!("`{name}` to {}; run it with `cargo test {name}`", shown.display()));
+    Ok(())
+}

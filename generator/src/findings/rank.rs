@@ -1,0 +1,42 @@
+//! How much a problem should worry the maintainer, and why.
+
+use super::Rank;
+use crate::shared::report::{Cause, Kind, Problem};
+use crate::summary::{TargetSummary, TestKind};
+
+/// `code` is the source line of the innermost frame.
+pub fn rank(problem: &Problem, code: &str, target: &TargetSummary) -> (Rank, String) {
+    // Acceptance is decided later, where the text of the line is known.
+    if let Some(excuse) = problem.excuse.as_ref().filter(|excuse| !excuse.starts_with(crate::config::ACCEPTED)) {
+        return (Rank::Expected, excuse.clone());
+    }
+    let (rank, why) = match problem.kind {
+        Kind::Law => (Rank::Suspect, "the test's assertion holds for nearby inputs, but not for this one"),
+        Kind::Hang => (Rank::Suspect, "the call ran for seconds; it may be endless, or only slow"),
+        Kind::Memory => (Rank::Suspect, "a small input makes it allocate gigabytes"),
+        Kind::Effect => (Rank::Bug, "the test that it comes from does nothing of the sort"),
+        Kind::StackOverflow => (Rank::Bug, "the input decides how deep it recurses"),
+        Kind::Abort => (Rank::Bug, "it takes the whole process down"),
+        Kind::Sanitizer => (Rank::Bug, "safe code reaches undefined behaviour"),
+        Kind::Panic => match Cause::of(&problem.message) {
+            Cause::Overflow => (Rank::Bug, "arithmetic overflows"),
+            Cause::ZeroDivisor => (Rank::Bug, "a divisor is not checked"),
+            Cause::Index => (Rank::Bug, "an index is not checked"),
+            Cause::Unwrap => (Rank::Bug, "an `unwrap` fails"),
+            Cause::Unreachable => (Rank::Bug, "code that is marked unreachable is reached"),
+            Cause::Deliberate if code.contains(".expect(") || code.contains("expect_err(") => (Rank::Bug, "an `expect` fails"),
+            Cause::Deliberate if invokes_macro(code) => (Rank::Suspect, "the panic is deliberate, but the function that was called does not document it"),
+            Cause::Deliberate => (Rank::Bug, "it passes std or a dependency a value that makes that panic"),
+        },
+    };
+    let is_private = |entry: &&crate::shared::report::Frame| !entry.public || target.hidden.contains(&(entry.file.clone(), entry.function.clone()));
+    match problem.frames.last().filter(is_private).filter(|_| target.kind != TestKind::Integration) {
+        Some(entry) => (Rank::Suspect, format!("{why}; but `{}` is private, and its callers may never pass these values", entry.function)),
+        None => (rank, why.to_owned()),
+    }
+}
+
+fn invokes_macro(code: &str) -> bool {
+    let is_invocation = |(at, _): (usize, &str)| code[..at].ends_with(|c: char| c.is_alphanumeric()) && code[at + 1..].starts_with(['(', '[', '{']);
+    code.match_indices('!').any(is_invocation)
+}

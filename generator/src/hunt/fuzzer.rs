@@ -1,0 +1,159 @@
+//! One libFuzzer process: starting it, following what it prints, and collecting what it leaves.
+
+use crate::findings::Candidate;
+use crate::process::{self, Child};
+use crate::shared::report::{self, Kind, Problem};
+use crate::shared::wire::CaseId;
+use anyhow::{Context, Result};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, SystemTime};
+
+/// Room for a few fields at the mutator's longest.
+const MIN_MAX_LEN: usize = 16 << 10;
+
+/// A built target.
+pub struct Fuzzer {
+    pub executable: PathBuf,
+    pub working_dir: PathBuf,
+    pub temp_dir: PathBuf,
+    pub corpus_dir: PathBuf,
+    /// Where it puts failing inputs. They stay there until they are findings.
+    pub pending_dir: PathBuf,
+    pub largest_seed: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Progress {
+    pub executions: u64,
+    pub edges: u64,
+    /// Inputs that brought new coverage.
+    pub discoveries: u64,
+    pub warnings: Vec<String>,
+    /// The input that it died of.
+    pub artifact: Option<PathBuf>,
+    pub last_lines: Vec<String>,
+}
+
+pub struct Running {
+    child: Child,
+    progress: Arc<Mutex<Progress>>,
+    reader: JoinHandle<()>,
+}
+
+impl Fuzzer {
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.executable);
+        command.current_dir(&self.working_dir).env("TMPDIR", &self.temp_dir).env(report::FINDINGS_VAR, &self.pending_dir);
+        // Tests leak on purpose, and a huge allocation should fail as it does without a sanitizer.
+        let options = std::env::var("ASAN_OPTIONS").unwrap_or_default();
+        command.env("ASAN_OPTIONS", format!("detect_odr_violation=0:detect_leaks=0:allocator_may_return_null=1:symbolize=0:{options}"));
+        command.arg(format!("-artifact_prefix={}/", self.pending_dir.display())).args(["-timeout=1", "-detect_leaks=0"]).env("RUST_BACKTRACE", "0");
+        command
+    }
+
+    pub fn start(&self, cases: &[CaseId], seed: u32) -> Result<Running> {
+        [&self.corpus_dir, &self.pending_dir, &self.temp_dir].into_iter().try_for_each(fs_err::create_dir_all)?;
+        let mut command = self.command();
+        command.env(report::CASES_VAR, cases.iter().map(CaseId::to_string).collect::<Vec<_>>().join(","));
+        command.args([format!("-seed={seed}"), format!("-max_len={}", MIN_MAX_LEN.max(self.largest_seed * 2))]);
+        command.args(["-print_final_stats=1", "-print_funcs=0", "-report_slow_units=600"]).arg(&self.corpus_dir);
+        let mut child = Child::spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()))?;
+        let (stderr, progress) = (child.0.stderr.take().context("stderr is a pipe")?, Arc::new(Mutex::new(Progress::default())));
+        let shared = progress.clone();
+        let reader = std::thread::spawn(move || {
+            for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
+                shared.lock().unwrap_or_else(PoisonError::into_inner).read(&String::from_utf8_lossy(&line));
+            }
+        });
+        Ok(Running { child, progress, reader })
+    }
+
+    /// Runs one input, and returns the sanitizer's complaint if there is one.
+    pub fn sanitizer_report(&self, input: &[u8]) -> Result<Option<Problem>> {
+        fs_err::create_dir_all(&self.temp_dir)?;
+        let folder = tempfile::tempdir_in(&self.temp_dir)?;
+        fs_err::write(folder.path().join("input"), input)?;
+        let mut command = self.command();
+        command.env(report::FINDINGS_VAR, folder.path()).arg(format!("-artifact_prefix={}/", folder.path().display()));
+        let printed = process::capture(command.arg(folder.path().join("input")), Some(Duration::from_secs(30)))?.stderr;
+        let complaint = printed.split_once("ERROR: AddressSanitizer: ").and_then(|(_, rest)| rest.split(" on ").next()?.lines().next());
+        let complaint = complaint.filter(|complaint| !complaint.starts_with("stack-overflow") && !complaint.contains("alloc"));
+        let frames = Problem::read(&printed).map(|problem| problem.frames).unwrap_or_default();
+        Ok(complaint.map(|complaint| Problem { kind: Kind::Sanitizer, message: format!("AddressSanitizer: {complaint}"), frames, excuse: None }))
+    }
+
+    /// The failing inputs so far, oldest first.
+    pub fn pending(&self) -> Vec<PathBuf> {
+        let paths = std::fs::read_dir(&self.pending_dir).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut inputs: Vec<PathBuf> = paths.filter(|path| path.extension() == Some("input".as_ref()) || fatal_kind(path).is_some()).collect();
+        inputs.sort_by_cached_key(|path| modified(path));
+        inputs
+    }
+}
+
+/// `crash`, `timeout` or `oom`, for an input that libFuzzer saved as it died.
+pub fn fatal_kind(path: &Path) -> Option<&str> {
+    Some(path.file_name()?.to_str()?.split_once('-')?.0).filter(|kind| ["crash", "timeout", "oom"].contains(kind))
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+pub fn read_candidate(path: &Path, started: SystemTime) -> Result<Candidate> {
+    Ok(Candidate {
+        input: fs_err::read(path)?,
+        seen: std::fs::read_to_string(path.with_extension("report")).ok().and_then(|text| Problem::read(&text)),
+        seconds: modified(path).and_then(|time| time.duration_since(started).ok()).unwrap_or_default().as_secs_f64(),
+    })
+}
+
+impl Progress {
+    fn read(&mut self, line: &str) {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        match words[..] {
+            [runs, event, "cov:", edges, ..] if runs.starts_with('#') => {
+                self.executions = runs[1..].parse().unwrap_or(self.executions);
+                self.edges = edges.parse().unwrap_or(self.edges);
+                self.discoveries += u64::from(event == "NEW");
+            }
+            ["stat::number_of_executed_units:", runs] => self.executions = runs.parse().unwrap_or(self.executions),
+            _ if line.starts_with("artifact_prefix=") => self.artifact = line.split_once("Test unit written to ").map(|(_, path)| path.into()),
+            _ if [report::UNCONFINED, "warning: case ", "warning: an input was NOT"].iter().any(|start| line.starts_with(start)) => {
+                self.warnings.push(line.trim_start_matches("warning: ").to_owned());
+            }
+            _ => {
+                self.last_lines.drain(..self.last_lines.len().saturating_sub(8));
+                self.last_lines.push(line.to_owned());
+            }
+        }
+    }
+}
+
+impl Running {
+    pub fn progress(&self) -> Progress {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn has_ended(&mut self) -> Result<bool> {
+        Ok(self.child.0.try_wait()?.is_some())
+    }
+
+    /// Asks for the final figures, and ends the process whether or not it gives them.
+    pub fn stop(mut self) -> Result<Progress> {
+        if !self.has_ended()? {
+            // SAFETY: sends a signal to our own child.
+            unsafe { libc::kill(self.child.0.id() as i32, libc::SIGINT) };
+        }
+        for _ in 0..50 {
+            if !self.reader.is_finished() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        }
+        Ok(self.progress())
+    }
+}
