@@ -43,13 +43,19 @@ fn log(site: usize, most: u32, ty: &str, value: &dyn Debug) {
         logged.resize(site + 1, 0);
     }
     // Formatting a type of the package would run its code, which the test did not.
-    let is_plain = !ty.replace("alloc::vec::", "").replace("alloc::string::", "").replace("core::option::", "").contains("::");
+    let is_plain =
+        !ty.replace("alloc::vec::", "").replace("alloc::string::", "").replace("core::option::", "").contains("::");
     if logged[site] == most || !is_plain {
         return;
     }
     logged[site] += 1;
     let line = self::std::format!("{}\t{}\t{:?}\n", site, ty, value);
-    if let (true, self::std::option::Option::Some(path)) = (line.len() <= MAX_TEXT, self::std::env::var_os("UNITFUZZ_PROBE_LOG")) {
-        let _ = self::std::fs::OpenOptions::new().append(true).open(path).and_then(|mut log| log.write_all(line.as_bytes()));
+    if let (true, self::std::option::Option::Some(path)) =
+        (line.len() <= MAX_TEXT, self::std::env::var_os("UNITFUZZ_PROBE_LOG"))
+    {
+        let _ = self::std::fs::OpenOptions::new()
+            .append(true)
+            .open(path)
+            .and_then(|mut log| log.write_all(line.as_bytes()));
     }
 }

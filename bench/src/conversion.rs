@@ -8,7 +8,19 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub fn table(bench: &Bench) -> Result<()> {
-    heading(&["Crate", "Fuzzed", "Cases", "Seeds", "Builds", "Replays", "Unchanged", "Cold `cargo test`", "Cold `gen`", "Next `gen`", "Memory"]);
+    heading(&[
+        "Crate",
+        "Fuzzed",
+        "Cases",
+        "Seeds",
+        "Builds",
+        "Replays",
+        "Unchanged",
+        "Cold `cargo test`",
+        "Cold `gen`",
+        "Next `gen`",
+        "Memory",
+    ]);
     let (mut shares, mut reasons) = (Vec::new(), BTreeMap::<String, usize>::new());
     for row in bench.listed_crates() {
         let (name, version, features) = (row[0], row[1], row[2]);
@@ -20,7 +32,12 @@ pub fn table(bench: &Bench) -> Result<()> {
         succeed(tested.command("cargo").arg("fetch"))?;
         empty_cold_dir()?;
         let started = Instant::now();
-        tested.command("cargo").args(["test", "--no-fail-fast"]).args(&tested.features).env("CARGO_TARGET_DIR", &cold_dir).output()?;
+        tested
+            .command("cargo")
+            .args(["test", "--no-fail-fast"])
+            .args(&tested.features)
+            .env("CARGO_TARGET_DIR", &cold_dir)
+            .output()?;
         let test_time = started.elapsed().as_secs_f64();
 
         let subject = Subject::fetch(bench, "gen", name, version, features)?;
@@ -33,13 +50,22 @@ pub fn table(bench: &Bench) -> Result<()> {
         let listed = row[3].parse::<usize>()? + row[4].parse::<usize>()?;
         ensure!(tests.len() == listed, "{name} has {listed} tests, and unitfuzz names {}", tests.len());
         let fuzzed = tests.iter().filter(|test| test["status"] == "fuzzed").count();
-        tests.iter().filter(|test| test["status"] != "fuzzed").for_each(|test| *reasons.entry(text(test, "why").to_owned()).or_default() += 1);
+        tests
+            .iter()
+            .filter(|test| test["status"] != "fuzzed")
+            .for_each(|test| *reasons.entry(text(test, "why").to_owned()).or_default() += 1);
         shares.push(100.0 * fuzzed as f64 / listed as f64);
 
         let fuzz_dir = if subject.dir.join("fuzz/unitfuzz").exists() { "fuzz/unitfuzz" } else { "fuzz" };
-        let cargo_fuzz = |arguments: &[&str]| succeed(subject.isolated("cargo").args(["fuzz", arguments[0], "--fuzz-dir", fuzz_dir]).args(&arguments[1..]));
+        let cargo_fuzz = |arguments: &[&str]| {
+            succeed(
+                subject.isolated("cargo").args(["fuzz", arguments[0], "--fuzz-dir", fuzz_dir]).args(&arguments[1..]),
+            )
+        };
         let builds = cargo_fuzz(&["build", "-s", "none"]).is_ok();
-        let replays = cargo_fuzz(&["list"])?.lines().all(|target| cargo_fuzz(&["run", "-s", "none", target, "--", "-runs=0"]).is_ok());
+        let replays = cargo_fuzz(&["list"])?
+            .lines()
+            .all(|target| cargo_fuzz(&["run", "-s", "none", target, "--", "-runs=0"]).is_ok());
         let seeds = walkdir::WalkDir::new(subject.dir.join(fuzz_dir).join("corpus")).min_depth(2).into_iter().count();
         println!(
             "| {name} | {fuzzed} of {listed} ({:.0}%) | {} | {seeds} | {} | {} | {} | {test_time:.1} s | {cold_time:.1} s ({:.1}×) | {next_time:.1} s ({:.1}×) | {peak_mb} MB |",
@@ -63,7 +89,8 @@ fn measure(command: &mut Command) -> Result<(f64, u64)> {
     let mut peak_kb = 0;
     loop {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let reading = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
+        let reading =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
         peak_kb = reading.unwrap_or(peak_kb);
         if let Some(status) = child.try_wait()? {
             ensure!(status.success(), "{command:?} failed");

@@ -15,7 +15,13 @@ pub fn table(bench: &Bench) {
         for finding in others {
             let message = text(finding, "message").lines().next().unwrap_or_default().replace('|', "/");
             let reproduces = yes_or_no(reproduces(&subject, finding)?);
-            lines.push(format!("| {} | {} | {}:{} | {message} | {reproduces} |", row[0], text(finding, "rank"), text(finding, "file"), finding["line"]));
+            lines.push(format!(
+                "| {} | {} | {}:{} | {message} | {reproduces} |",
+                row[0],
+                text(finding, "rank"),
+                text(finding, "file"),
+                finding["line"]
+            ));
         }
         Ok(lines.join("\n"))
     });
@@ -25,7 +31,8 @@ pub fn table(bench: &Bench) {
 fn reproduces(subject: &Subject, finding: &Value) -> Result<bool> {
     let (before, id) = (subject.snapshot()?, text(finding, "id"));
     succeed(subject.unitfuzz("repro").args([id, "--write"]))?;
-    let target = text(finding, "target").strip_prefix("test_").map_or("--lib".to_owned(), |name| format!("--test={name}"));
+    let target =
+        text(finding, "target").strip_prefix("test_").map_or("--lib".to_owned(), |name| format!("--test={name}"));
     let test = || {
         let mut command = subject.isolated("timeout");
         command.args(["60", "cargo", "test", &target]).args(&subject.features).arg(format!("finding_{id}"));
@@ -33,6 +40,8 @@ fn reproduces(subject: &Subject, finding: &Value) -> Result<bool> {
     };
     let compiles = test().arg("--no-run").output()?.status.success();
     let fails = compiles && !test().output()?.status.success();
-    before.iter().try_for_each(|(path, bytes)| if fs_err::read(path)? == *bytes { Ok(()) } else { fs_err::write(path, bytes) })?;
+    before.iter().try_for_each(
+        |(path, bytes)| if fs_err::read(path)? == *bytes { Ok(()) } else { fs_err::write(path, bytes) },
+    )?;
     Ok(fails)
 }

@@ -60,14 +60,20 @@ impl Bench {
     }
 
     fn listed_crates(&self) -> Vec<Vec<&'static str>> {
-        self.rows(include_str!("../crates.tsv")).into_iter().filter(|row| row[6] == self.set || !self.crates.is_empty()).collect()
+        self.rows(include_str!("../crates.tsv"))
+            .into_iter()
+            .filter(|row| row[6] == self.set || !self.crates.is_empty())
+            .collect()
     }
 
     /// Prints the lines that `measure` makes of each item. A failure is a row too.
     fn in_parallel<T: Send>(&self, items: Vec<T>, measure: impl Fn(T) -> Result<String> + Sync) {
         let items = Mutex::new(items.into_iter());
         let next = || items.lock().ok()?.next();
-        let work = || std::iter::from_fn(next).for_each(|item| println!("{}", measure(item).unwrap_or_else(|error| format!("| failed: {error:#} |"))));
+        let work = || {
+            std::iter::from_fn(next)
+                .for_each(|item| println!("{}", measure(item).unwrap_or_else(|error| format!("| failed: {error:#} |"))))
+        };
         std::thread::scope(|scope| (0..self.parallel).for_each(|_| drop(scope.spawn(work))));
     }
 }
@@ -82,7 +88,17 @@ fn yes_or_no(answer: bool) -> &'static str {
 
 fn build_unitfuzz(work_dir: &Path) -> Result<PathBuf> {
     let mut install = Command::new("cargo");
-    install.args(["install", "--quiet", "--locked", "--force", "--path", concat!(env!("CARGO_MANIFEST_DIR"), "/.."), "--root"]).arg(work_dir);
+    install
+        .args([
+            "install",
+            "--quiet",
+            "--locked",
+            "--force",
+            "--path",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/.."),
+            "--root",
+        ])
+        .arg(work_dir);
     ensure!(install.status()?.success(), "unitfuzz does not build");
     Ok(work_dir.join("bin/unitfuzz"))
 }

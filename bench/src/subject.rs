@@ -24,10 +24,19 @@ impl<'a> Subject<'a> {
         }
         fs_err::create_dir_all(&parent)?;
         succeed(Command::new("cargo").args(["info", &format!("{name}@{version}")]).current_dir(&parent))?;
-        let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or(std::env::home_dir().map(|home| home.join(".cargo")));
+        let cargo_home =
+            std::env::var_os("CARGO_HOME").map(PathBuf::from).or(std::env::home_dir().map(|home| home.join(".cargo")));
         let caches = fs_err::read_dir(cargo_home.context("cargo has no home")?.join("registry/cache"))?;
-        let archive = caches.flatten().map(|cache| cache.path().join(format!("{name}-{version}.crate"))).find(|archive| archive.exists());
-        succeed(Command::new("tar").arg("-xf").arg(archive.context("cargo did not download the crate")?).current_dir(&parent))?;
+        let archive = caches
+            .flatten()
+            .map(|cache| cache.path().join(format!("{name}-{version}.crate")))
+            .find(|archive| archive.exists());
+        succeed(
+            Command::new("tar")
+                .arg("-xf")
+                .arg(archive.context("cargo did not download the crate")?)
+                .current_dir(&parent),
+        )?;
         let features = (features != "-").then(|| format!("--features={features}")).into_iter().collect();
         Ok(Subject { bench, dir, features })
     }
@@ -57,7 +66,8 @@ impl<'a> Subject<'a> {
     pub fn fuzz(&self, seconds: u64) -> Result<Vec<Value>> {
         succeed(self.unitfuzz("gen").args(&self.features)).with_context(|| self.dir.display().to_string())?;
         let mut run = self.isolated(&self.bench.unitfuzz);
-        let output = run.args(["run", "--message-format=json", "-j1", "--seed=1", &format!("--time={seconds}s")]).output()?;
+        let output =
+            run.args(["run", "--message-format=json", "-j1", "--seed=1", &format!("--time={seconds}s")]).output()?;
         fs_err::write(self.dir.join("run.log"), &output.stderr)?;
         ensure!(matches!(output.status.code(), Some(0 | 100)), "{}", String::from_utf8_lossy(&output.stderr));
         json_lines(&String::from_utf8(output.stdout)?)
@@ -65,7 +75,8 @@ impl<'a> Subject<'a> {
 
     /// The contents of every file outside the generated crate.
     pub fn snapshot(&self) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
-        let entries = walkdir::WalkDir::new(&self.dir).into_iter().filter_entry(|entry| entry.path() != self.dir.join("fuzz"));
+        let entries =
+            walkdir::WalkDir::new(&self.dir).into_iter().filter_entry(|entry| entry.path() != self.dir.join("fuzz"));
         let files = entries.flatten().filter(|entry| entry.file_type().is_file());
         files.map(|entry| Ok((entry.path().to_owned(), fs_err::read(entry.path())?))).collect()
     }

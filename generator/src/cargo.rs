@@ -64,7 +64,8 @@ impl Cargo {
 
     /// Whether the toolchain takes the unstable flag that sanitizers need.
     pub fn has_sanitizers(&self) -> Result<bool> {
-        Ok(self.rustc(&["-V"])?.contains("-nightly") || std::env::var("RUSTC_BOOTSTRAP").is_ok_and(|value| value == "1"))
+        Ok(self.rustc(&["-V"])?.contains("-nightly")
+            || std::env::var("RUSTC_BOOTSTRAP").is_ok_and(|value| value == "1"))
     }
 
     /// A cargo subcommand for a manifest, building into `target_dir`.
@@ -81,7 +82,13 @@ impl Build {
     /// Runs a `cargo build` as far as it goes.
     pub fn run(command: &mut Command) -> Result<Build> {
         let output = process::capture(command.args(["--keep-going", "--message-format", "json"]), None)?;
-        let mut build = Build { succeeded: output.succeeded(), artifacts: Vec::new(), scripts: Vec::new(), errors: Vec::new(), stderr: output.stderr };
+        let mut build = Build {
+            succeeded: output.succeeded(),
+            artifacts: Vec::new(),
+            scripts: Vec::new(),
+            errors: Vec::new(),
+            stderr: output.stderr,
+        };
         for message in Message::parse_stream(output.stdout.as_bytes()) {
             match message? {
                 Message::CompilerArtifact(artifact) => build.artifacts.push(artifact),
@@ -89,8 +96,11 @@ impl Build {
                 Message::CompilerMessage(report) if report.message.level == DiagnosticLevel::Error => {
                     let mut diagnostic = report.message;
                     diagnostic.spans.sort_by_key(|span| !span.is_primary);
-                    let spans = diagnostic.spans.iter().chain(diagnostic.children.iter().flat_map(|child| &child.spans));
-                    let invocations = |span| std::iter::successors(Some(span), |span: &&DiagnosticSpan| Some(&span.expansion.as_ref()?.span));
+                    let spans =
+                        diagnostic.spans.iter().chain(diagnostic.children.iter().flat_map(|child| &child.spans));
+                    let invocations = |span| {
+                        std::iter::successors(Some(span), |span: &&DiagnosticSpan| Some(&span.expansion.as_ref()?.span))
+                    };
                     build.errors.push(CompileError {
                         target: report.target.name,
                         code: diagnostic.code.map(|code| code.code),
@@ -114,15 +124,26 @@ impl Build {
         let mut rendered: Vec<&str> = self.errors.iter().map(|error| error.rendered.trim_end()).collect();
         rendered.dedup();
         let from_cargo = self.stderr.find("error").map_or(&*self.stderr, |start| &self.stderr[start..]);
-        if rendered.is_empty() { from_cargo.trim_end().to_owned() } else { rendered[..rendered.len().min(3)].join("\n\n") }
+        if rendered.is_empty() {
+            from_cargo.trim_end().to_owned()
+        } else {
+            rendered[..rendered.len().min(3)].join("\n\n")
+        }
     }
 }
 
 impl From<&DiagnosticSpan> for Span {
     fn from(span: &DiagnosticSpan) -> Span {
-        let marked = span.text.iter().flat_map(|line| line.text.chars().take(line.highlight_end.saturating_sub(1)).skip(line.highlight_start.saturating_sub(1)));
+        let marked = span.text.iter().flat_map(|line| {
+            line.text.chars().take(line.highlight_end.saturating_sub(1)).skip(line.highlight_start.saturating_sub(1))
+        });
         let whole_lines = span.text.iter().map(|line| line.text.trim()).collect();
-        Span { file: span.file_name.clone().into(), line: span.line_start, marked: marked.filter(|c| *c != ' ').collect(), whole_lines }
+        Span {
+            file: span.file_name.clone().into(),
+            line: span.line_start,
+            marked: marked.filter(|c| *c != ' ').collect(),
+            whole_lines,
+        }
     }
 }
 
@@ -136,7 +157,11 @@ impl CompileError {
     pub fn mentions(&self, file: &Path, lines: &Range<usize>, prefixes: &[&str]) -> Vec<String> {
         let words_in = |text: &str| -> Vec<String> {
             let rests = prefixes.iter().flat_map(|prefix| text.split(prefix).skip(1));
-            rests.map(|rest| rest.trim_start_matches("r#").chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect()).collect()
+            rests
+                .map(|rest| {
+                    rest.trim_start_matches("r#").chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect()
+                })
+                .collect()
         };
         let marked = self.spans_in(file, lines).map(|span| words_in(&span.marked));
         let nearby = self.spans_in(file, lines).map(|span| words_in(&span.whole_lines));

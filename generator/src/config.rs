@@ -94,14 +94,20 @@ impl Config {
     pub fn pins<'a>(&self, test: &str, inputs: impl Iterator<Item = &'a str> + Clone) -> BTreeSet<String> {
         let mut pins = BTreeSet::new();
         for (pattern, settings) in self.settings(test) {
-            self.usage.borrow_mut().inputs.entry(pattern.clone()).or_default().extend(inputs.clone().map(str::to_owned));
+            self.usage
+                .borrow_mut()
+                .inputs
+                .entry(pattern.clone())
+                .or_default()
+                .extend(inputs.clone().map(str::to_owned));
             pins.extend(settings.pin.iter().filter(|pin| inputs.clone().any(|input| input == *pin)).cloned());
         }
         pins
     }
 
     pub fn range(&self, test: &str, input: &str, shape: &Shape) -> Option<Limit> {
-        let (pattern, bounds) = self.settings(test).find_map(|(pattern, settings)| Some((pattern, *settings.range.get(input)?)))?;
+        let (pattern, bounds) =
+            self.settings(test).find_map(|(pattern, settings)| Some((pattern, *settings.range.get(input)?)))?;
         let mut usage = self.usage.borrow_mut();
         usage.inputs.entry(pattern.clone()).or_default().insert(input.to_owned());
         let as_float = |number| match number {
@@ -109,16 +115,22 @@ impl Config {
             Number::Float(number) => number,
         };
         let limit = match (shape, bounds) {
-            (Shape::F32 | Shape::F64, [low, high]) => Some(Limit::Floats(as_float(low), as_float(high))).filter(|_| as_float(low) <= as_float(high) && (as_float(high) - as_float(low)).is_finite()),
+            (Shape::F32 | Shape::F64, [low, high]) => Some(Limit::Floats(as_float(low), as_float(high)))
+                .filter(|_| as_float(low) <= as_float(high) && (as_float(high) - as_float(low)).is_finite()),
             (_, [Number::Int(low), Number::Int(high)]) if low <= high => match shape {
-                Shape::Int(int) => Some(Limit::Ints(low.into(), high.into())).filter(|_| [low, high].iter().all(|&bound| int.wrap(bound.into()) == i128::from(bound))),
-                Shape::Text | Shape::Bytes | Shape::List(_) => (low >= 0).then_some(Limit::Length(low as usize, high as usize)),
+                Shape::Int(int) => Some(Limit::Ints(low.into(), high.into()))
+                    .filter(|_| [low, high].iter().all(|&bound| int.wrap(bound.into()) == i128::from(bound))),
+                Shape::Text | Shape::Bytes | Shape::List(_) => {
+                    (low >= 0).then_some(Limit::Length(low as usize, high as usize))
+                }
                 _ => None,
             },
             _ => None,
         };
         if limit.is_none() {
-            usage.misfits.insert(format!("the range of `{input}` in `{pattern}` does not fit its type, {shape}; write [least, most]"));
+            usage.misfits.insert(format!(
+                "the range of `{input}` in `{pattern}` does not fit its type, {shape}; write [least, most]"
+            ));
         }
         limit
     }
@@ -133,13 +145,21 @@ impl Config {
     }
 
     fn forced<'a>(&self, settings: impl Iterator<Item = &'a Settings>) -> Forced {
-        let both = |settings: &'a Settings| settings.drop.iter().map(|text| (text.clone(), false)).chain(settings.keep.iter().map(|text| (text.clone(), true)));
+        let both = |settings: &'a Settings| {
+            settings
+                .drop
+                .iter()
+                .map(|text| (text.clone(), false))
+                .chain(settings.keep.iter().map(|text| (text.clone(), true)))
+        };
         Forced { assertions: settings.flat_map(both).collect(), usage: self.usage.clone() }
     }
 
     pub fn check_tests<'a>(&self, known: impl Iterator<Item = &'a String> + Clone) -> Result<()> {
         match self.tests.keys().find(|pattern| !known.clone().any(|test| matches(pattern, test))) {
-            Some(pattern) => bail!("{FILE} names the test `{pattern}`, and there is none; `cargo test -- --list` gives the names"),
+            Some(pattern) => {
+                bail!("{FILE} names the test `{pattern}`, and there is none; `cargo test -- --list` gives the names")
+            }
             None => Ok(()),
         }
     }
@@ -152,12 +172,17 @@ impl Config {
         }
         for (pattern, inputs) in &usage.inputs {
             let settings = &self.tests[pattern];
-            if let Some(unknown) = settings.pin.iter().chain(settings.range.keys()).find(|name| !inputs.contains(*name)) {
+            if let Some(unknown) = settings.pin.iter().chain(settings.range.keys()).find(|name| !inputs.contains(*name))
+            {
                 let known = inputs.iter().cloned().collect::<Vec<_>>().join(", ");
                 bail!("{FILE} names the input `{unknown}` of `{pattern}`, and there is none; its inputs are: {known}");
             }
-            if let Some(unknown) = settings.keep.iter().chain(&settings.drop).find(|text| !usage.assertions.contains(*text)) {
-                bail!("{FILE} names the assertion `{unknown}` of `{pattern}`, and none has that text; copy a part of it from the test");
+            if let Some(unknown) =
+                settings.keep.iter().chain(&settings.drop).find(|text| !usage.assertions.contains(*text))
+            {
+                bail!(
+                    "{FILE} names the assertion `{unknown}` of `{pattern}`, and none has that text; copy a part of it from the test"
+                );
             }
         }
         Ok(())
@@ -178,7 +203,9 @@ impl Forced {
     /// Whether an assertion with any of these spellings is kept, if the user has said.
     pub fn verdict(&self, spellings: &[&str]) -> Option<bool> {
         let dense = |text: &str| text.split_whitespace().collect::<String>();
-        let applies = |(text, _): &&(String, bool)| spellings.iter().any(|spelling| dense(spelling).contains(dense(text).trim_end_matches(';')));
+        let applies = |(text, _): &&(String, bool)| {
+            spellings.iter().any(|spelling| dense(spelling).contains(dense(text).trim_end_matches(';')))
+        };
         let applying: Vec<_> = self.assertions.iter().filter(applies).collect();
         self.usage.borrow_mut().assertions.extend(applying.iter().map(|(text, _)| text.clone()));
         applying.first().map(|(_, is_kept)| *is_kept)

@@ -63,5 +63,7 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Text that a test or the fuzzer made, with nothing left in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
 }

@@ -26,7 +26,12 @@ pub struct Generated {
 /// Each test that the runner lists and the selection matches: its source, or why it is left out.
 type Triage<'a> = Vec<(&'a String, Option<TestId>, Option<Skip>)>;
 
-pub fn generate(project: &Project, selection: &Selection, previous: &Record, test_timeout: Duration) -> Result<Generated> {
+pub fn generate(
+    project: &Project,
+    selection: &Selection,
+    previous: &Record,
+    test_timeout: Duration,
+) -> Result<Generated> {
     let config = Config::load(&project.fuzz_dir)?;
     let scratch = Scratch::create(project)?;
     console::status("Building", format_args!("the tests of {} v{}", project.package.name, project.package.version));
@@ -36,7 +41,8 @@ pub fn generate(project: &Project, selection: &Selection, previous: &Record, tes
         config.check_tests(suite.binaries.iter().flat_map(|binary| &binary.listed).chain(&doc_tests))?;
     }
     let triages: Vec<Triage> = suite.binaries.iter().map(|binary| triage(binary, selection, &config)).collect();
-    let convertible = |triage: &Triage| triage.iter().filter(|(_, _, skip)| skip.is_none()).filter_map(|(_, id, _)| *id).collect();
+    let convertible =
+        |triage: &Triage| triage.iter().filter(|(_, _, skip)| skip.is_none()).filter_map(|(_, id, _)| *id).collect();
     let wanted: Vec<Vec<TestId>> = triages.iter().map(convertible).collect();
     console::status("Recording", count(wanted.iter().map(Vec::len).sum(), "test"));
     let recordings = record::record(&suite, &wanted, &scratch)?;
@@ -47,7 +53,13 @@ pub fn generate(project: &Project, selection: &Selection, previous: &Record, tes
         summary.tests.extend(fates(binary, triage, plan));
         let cases: Vec<CaseSummary> = plan.cases.iter().map(|case| summarize(binary, plan, case)).collect();
         let hidden = if binary.kind == TestKind::Lib { binary.krate.exports.hidden() } else { Default::default() };
-        let target = TargetSummary { name: binary.name.clone(), kind: binary.kind, root: binary.relative_root.clone(), hidden, cases };
+        let target = TargetSummary {
+            name: binary.name.clone(),
+            kind: binary.kind,
+            root: binary.relative_root.clone(),
+            hidden,
+            cases,
+        };
         summary.targets.extend(Some(target).filter(|target| !target.cases.is_empty()));
     }
     summary.tests.extend(doc_tests.into_iter().filter(|name| selection.matches(name)).map(doc_test_fate));
@@ -56,7 +68,8 @@ pub fn generate(project: &Project, selection: &Selection, previous: &Record, tes
 
 fn triage<'a>(binary: &'a Binary, selection: &Selection, config: &Config) -> Triage<'a> {
     let krate = &binary.krate;
-    let by_name: HashMap<String, TestId> = krate.tests.iter().enumerate().map(|(id, test)| (test.name.replace("r#", ""), TestId(id))).collect();
+    let by_name: HashMap<String, TestId> =
+        krate.tests.iter().enumerate().map(|(id, test)| (test.name.replace("r#", ""), TestId(id))).collect();
     let judge = |name: &'a String| {
         let id = by_name.get(&name.replace("r#", "")).copied();
         let reason = match id.map(|id| &krate.test(id).function) {
@@ -84,8 +97,12 @@ fn fates(binary: &Binary, triage: Triage, plan: &Plan) -> Vec<TestFate> {
         name: name.clone(),
         kind: binary.kind,
         target: binary.name.clone(),
-        place: id.map(|id| binary.krate.test(id).function.place.clone()).or_else(|| binary.krate.place_of_module_of(name)),
-        cases: skip.or_else(|| plan.skipped.get(&id?).cloned()).map_or_else(|| Ok(id.and_then(|id| cases.remove(&id)).unwrap_or_default()), Err),
+        place: id
+            .map(|id| binary.krate.test(id).function.place.clone())
+            .or_else(|| binary.krate.place_of_module_of(name)),
+        cases: skip
+            .or_else(|| plan.skipped.get(&id?).cloned())
+            .map_or_else(|| Ok(id.and_then(|id| cases.remove(&id)).unwrap_or_default()), Err),
     };
     triage.into_iter().map(fate).collect()
 }
@@ -103,9 +120,24 @@ fn summarize(binary: &Binary, plan: &Plan, case: &Case) -> CaseSummary {
         Limit::Floats(low, high) => format!("in {low:?}..={high:?}"),
         Limit::Length(low, high) => format!("of length {low}..={high}"),
     };
-    let fields = case.fields.iter().map(|field| FieldSummary { name: field.name.clone(), binding: field.binding.clone(), limit: field.limit.map(in_words) });
-    let seeds = case.members.iter().flat_map(|member| member.seeds.iter().map(|seed| Seed { test: binary.krate.test(member.test).name.clone(), input: case.encode(seed) }));
-    let laws: BTreeMap<String, Place> = case.laws(&plan.helpers).collect::<Vec<_>>().iter().rev().map(|law| (law.id.label.clone(), law.place.clone())).collect();
+    let fields = case.fields.iter().map(|field| FieldSummary {
+        name: field.name.clone(),
+        binding: field.binding.clone(),
+        limit: field.limit.map(in_words),
+    });
+    let seeds = case.members.iter().flat_map(|member| {
+        member
+            .seeds
+            .iter()
+            .map(|seed| Seed { test: binary.krate.test(member.test).name.clone(), input: case.encode(seed) })
+    });
+    let laws: BTreeMap<String, Place> = case
+        .laws(&plan.helpers)
+        .collect::<Vec<_>>()
+        .iter()
+        .rev()
+        .map(|law| (law.id.label.clone(), law.place.clone()))
+        .collect();
     CaseSummary {
         id: case.id.0,
         name: case.name.clone(),

@@ -61,7 +61,9 @@ impl Selection {
 
     /// Whether a fuzz target was made from one of the chosen targets.
     pub fn includes_fuzz_target(&self, name: &str) -> bool {
-        let named = |prefix: &str, names: &[String]| names.iter().any(|own| name == format!("{prefix}{}", own.replace('-', "_")));
+        let named = |prefix: &str, names: &[String]| {
+            names.iter().any(|own| name == format!("{prefix}{}", own.replace('-', "_")))
+        };
         !self.names_targets() || (self.lib && name == "lib") || named("bin_", &self.bin) || named("test_", &self.test)
     }
 
@@ -72,7 +74,11 @@ impl Selection {
     }
 
     pub fn cargo_flags(&self) -> Vec<String> {
-        let switches = [("--all-features", self.all_features), ("--no-default-features", self.no_default_features), ("--locked", self.locked)];
+        let switches = [
+            ("--all-features", self.all_features),
+            ("--no-default-features", self.no_default_features),
+            ("--locked", self.locked),
+        ];
         let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned());
         switches.chain(self.features.iter().map(|features| format!("--features={features}"))).collect()
     }

@@ -94,7 +94,10 @@ impl Output {
 /// Runs a command to its end. Output goes through files, which a surviving grandchild cannot block.
 pub fn capture(command: &mut Command, timeout: Option<Duration>) -> Result<Output> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
-    console::detail("Running", format_args!("`{}`", words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")));
+    console::detail(
+        "Running",
+        format_args!("`{}`", words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")),
+    );
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let status = Child::spawn(command)?.wait(timeout)?;

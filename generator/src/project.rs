@@ -23,13 +23,22 @@ impl Project {
     pub fn find(manifest_path: Option<&Path>, package: Option<&str>, offline: bool) -> Result<Project> {
         let current_dir = std::env::current_dir()?;
         let manifest = match manifest_path {
-            Some(path) => path.canonicalize().with_context(|| format!("there is no manifest at `{}`; give the path of a Cargo.toml", path.display()))?,
+            Some(path) => path.canonicalize().with_context(|| {
+                format!("there is no manifest at `{}`; give the path of a Cargo.toml", path.display())
+            })?,
             None => nearest_manifest(&current_dir)?,
         };
         let cargo = Cargo { dir: current_dir, offline };
         // With its dependencies, `cargo metadata` would write a lockfile.
-        let output = process::capture(cargo.command().args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest), None)?;
-        ensure!(output.succeeded(), "cargo cannot read the package; mend it until `cargo test` runs\n\n{}", output.stderr.trim_end());
+        let output = process::capture(
+            cargo.command().args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest),
+            None,
+        )?;
+        ensure!(
+            output.succeeded(),
+            "cargo cannot read the package; mend it until `cargo test` runs\n\n{}",
+            output.stderr.trim_end()
+        );
         let metadata: Metadata = serde_json::from_str(&output.stdout)?;
         let package = select(&metadata, package)?.clone();
         let dir = package.manifest_path.parent().context("a manifest is in a folder")?.as_std_path().to_owned();
@@ -70,7 +79,8 @@ impl Project {
 
     /// Waits for other packages to be done with the work folder.
     pub fn lock_work_dir(&self) -> Result<File> {
-        fs_err::create_dir_all(&self.work_dir).context("cannot write to cargo's target folder; make it writable, or set CARGO_TARGET_DIR")?;
+        fs_err::create_dir_all(&self.work_dir)
+            .context("cannot write to cargo's target folder; make it writable, or set CARGO_TARGET_DIR")?;
         let folder = File::open(&self.work_dir)?;
         let is_taken = || matches!(folder.try_lock(), Err(TryLockError::WouldBlock));
         if is_taken() {
@@ -95,9 +105,16 @@ pub fn read_toml(path: &Path) -> Result<toml::Table> {
 
 /// Looks past fuzz crates, so that commands work from inside one.
 fn nearest_manifest(start: &Path) -> Result<PathBuf> {
-    let is_fuzz_crate = |path: &PathBuf| fs_err::read_to_string(path).is_ok_and(|text| text.contains("cargo-fuzz = true"));
-    let manifest = start.ancestors().map(|dir| dir.join("Cargo.toml")).find(|path| path.is_file() && !is_fuzz_crate(path));
-    manifest.with_context(|| format!("could not find Cargo.toml in {} or above it; run this in a package, or pass --manifest-path", start.display()))
+    let is_fuzz_crate =
+        |path: &PathBuf| fs_err::read_to_string(path).is_ok_and(|text| text.contains("cargo-fuzz = true"));
+    let manifest =
+        start.ancestors().map(|dir| dir.join("Cargo.toml")).find(|path| path.is_file() && !is_fuzz_crate(path));
+    manifest.with_context(|| {
+        format!(
+            "could not find Cargo.toml in {} or above it; run this in a package, or pass --manifest-path",
+            start.display()
+        )
+    })
 }
 
 fn select<'a>(metadata: &'a Metadata, name: Option<&str>) -> Result<&'a Package> {

@@ -101,6 +101,8 @@ impl From<Reason> for Skip {
 impl std::fmt::Display for Skip {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} [{}]", self.reason.summary(), self.reason.name())?;
-        self.detail.iter().try_for_each(|detail| write!(f, ": {}", crate::console::printable(detail.lines().next().unwrap_or_default())))
+        self.detail.iter().try_for_each(|detail| {
+            write!(f, ": {}", crate::console::printable(detail.lines().next().unwrap_or_default()))
+        })
     }
 }

@@ -21,11 +21,17 @@ pub fn build(cargo: &Cargo, fuzz_dir: &Path, target_dir: &Path) -> Result<Build>
 }
 
 /// Builds the user's generated crate, and copies some of its targets into `folder`.
-pub fn build_programs<'a>(project: &Project, targets: impl Iterator<Item = &'a str>, folder: &Path) -> Result<Vec<Program>> {
+pub fn build_programs<'a>(
+    project: &Project,
+    targets: impl Iterator<Item = &'a str>,
+    folder: &Path,
+) -> Result<Vec<Program>> {
     let _lock = project.lock_work_dir()?;
     let build = build(&project.cargo, &project.fuzz_dir, &project.work_dir.join("build"))?;
     let program = |target: &str| {
-        let built = executable(&build, target).with_context(|| format!("the target `{target}` does not build; run `unitfuzz gen`\n\n{}", build.failure()))?;
+        let built = executable(&build, target).with_context(|| {
+            format!("the target `{target}` does not build; run `unitfuzz gen`\n\n{}", build.failure())
+        })?;
         let executable = folder.join(format!("replay-{target}"));
         fs_err::copy(built, &executable)?;
         Ok(Program { executable, working_dir: project.dir.clone(), temp_dir: folder.join("tmp") })
@@ -34,7 +40,12 @@ pub fn build_programs<'a>(project: &Project, targets: impl Iterator<Item = &'a s
 }
 
 pub fn executable(build: &Build, target: &str) -> Option<PathBuf> {
-    build.artifacts.iter().filter(|artifact| artifact.target.name == target).find_map(|artifact| artifact.executable.clone()).map(PathBuf::from)
+    build
+        .artifacts
+        .iter()
+        .filter(|artifact| artifact.target.name == target)
+        .find_map(|artifact| artifact.executable.clone())
+        .map(PathBuf::from)
 }
 
 #[derive(Debug, PartialEq)]
@@ -95,9 +106,12 @@ impl Replayer {
         let mut command = Command::new(&self.program.executable);
         command.current_dir(&self.program.working_dir).env("TMPDIR", &self.program.temp_dir).env("RUST_BACKTRACE", "0");
         command.env(report::TIMEOUT_VAR, self.timeout.as_millis().to_string());
-        let mut child = Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.try_clone()?))?;
+        let mut child =
+            Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.try_clone()?))?;
         let (stdout, (sender, lines)) = (child.0.stdout.take().context("stdout is a pipe")?, mpsc::channel());
-        std::thread::spawn(move || BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        std::thread::spawn(move || {
+            BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
         Ok(Process { child, lines, peak_kb: 0 })
     }
 
@@ -114,12 +128,26 @@ impl Replayer {
                 Ok(line) => text.extend([&line, "\n"]),
                 Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
                 Err(RecvTimeoutError::Timeout) => break Some((Kind::Hang, "the call does not return".to_owned())),
-                Err(RecvTimeoutError::Disconnected) => break Some((Kind::Abort, format!("the process ended with {}", process.child.0.wait()?))),
+                Err(RecvTimeoutError::Disconnected) => {
+                    break Some((Kind::Abort, format!("the process ended with {}", process.child.0.wait()?)));
+                }
             }
         };
-        let problem = Problem::read(&text).or(lost.clone().map(|(kind, message)| Problem { kind, message, frames: Vec::new(), excuse: None }));
+        let problem = Problem::read(&text).or(lost.clone().map(|(kind, message)| Problem {
+            kind,
+            message,
+            frames: Vec::new(),
+            excuse: None,
+        }));
         let outcome = problem.map_or(Outcome::Rejected, Outcome::Problem);
-        let mut answer = Answer { outcome, decoded: None, cpu_time: Duration::ZERO, growth_kb: 0, laws: Vec::new(), is_fatal: lost.is_some() };
+        let mut answer = Answer {
+            outcome,
+            decoded: None,
+            cpu_time: Duration::ZERO,
+            growth_kb: 0,
+            laws: Vec::new(),
+            is_fatal: lost.is_some(),
+        };
         for words in text.lines().map(read_line) {
             match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
                 ["done"] => answer.outcome = Outcome::Done,
@@ -128,7 +156,9 @@ impl Replayer {
                 ["law", label, held] => answer.laws.push((label.to_owned(), held == "true")),
                 ["cost", micros, peak_kb] => {
                     answer.cpu_time = Duration::from_micros(micros.parse()?);
-                    answer.growth_kb = peak_kb.parse::<u64>()?.saturating_sub(std::mem::replace(&mut process.peak_kb, peak_kb.parse()?));
+                    answer.growth_kb = peak_kb
+                        .parse::<u64>()?
+                        .saturating_sub(std::mem::replace(&mut process.peak_kb, peak_kb.parse()?));
                 }
                 _ => {}
             }

@@ -24,7 +24,9 @@ pub struct Edits(Vec<(PathBuf, Vec<u8>)>);
 /// The files and folders of a workspace, without build output and fuzz crates.
 pub fn sources(project: &Project) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> {
     let is_output = |path: &Path| {
-        path.join("CACHEDIR.TAG").exists() || crate::output::is_ours(path) || [&project.fuzz_dir, &project.work_dir].iter().any(|own| *own == path)
+        path.join("CACHEDIR.TAG").exists()
+            || crate::output::is_ours(path)
+            || [&project.fuzz_dir, &project.work_dir].iter().any(|own| *own == path)
     };
     let walk = WalkDir::new(&project.workspace_dir).sort_by_file_name().into_iter();
     walk.filter_entry(move |entry| {
@@ -41,7 +43,14 @@ impl Scratch {
         let tree = root.join("tree");
         let copied = |path: &Path| tree.join(path.strip_prefix("/").unwrap_or(path));
         let (workspace_dir, package_dir) = (copied(&project.workspace_dir), copied(&project.dir));
-        let scratch = Scratch { target_dir: root.with_file_name("build"), root, tree: tree.clone(), workspace_dir, package_dir, _lock };
+        let scratch = Scratch {
+            target_dir: root.with_file_name("build"),
+            root,
+            tree: tree.clone(),
+            workspace_dir,
+            package_dir,
+            _lock,
+        };
         for entry in sources(project) {
             process::check_interrupt()?;
             match entry {
@@ -110,15 +119,21 @@ fn copy(entry: &walkdir::DirEntry, to: &Path, workspace_dir: &Path) -> Result<()
         if let Ok(mut source) = std::fs::File::open(from) {
             use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
             let mode = source.metadata()?.permissions().mode() | 0o600;
-            std::io::copy(&mut source, &mut std::fs::File::options().write(true).create(true).truncate(true).mode(mode).open(to)?)?;
+            std::io::copy(
+                &mut source,
+                &mut std::fs::File::options().write(true).create(true).truncate(true).mode(mode).open(to)?,
+            )?;
         }
     } else if entry.file_type().is_symlink() {
         // A link that could lead back to the user's files becomes a copy of what it points to.
         let (written, resolved) = (fs_err::read_link(from)?, from.canonicalize().ok());
-        match resolved.filter(|resolved| !workspace_dir.starts_with(resolved) && (written.is_absolute() || !resolved.starts_with(workspace_dir))) {
+        match resolved.filter(|resolved| {
+            !workspace_dir.starts_with(resolved) && (written.is_absolute() || !resolved.starts_with(workspace_dir))
+        }) {
             Some(resolved) if !resolved.join("CACHEDIR.TAG").exists() => {
                 for inner in WalkDir::new(&resolved).follow_links(true).into_iter().flatten() {
-                    let place: PathBuf = to.components().chain(inner.path().strip_prefix(&resolved)?.components()).collect();
+                    let place: PathBuf =
+                        to.components().chain(inner.path().strip_prefix(&resolved)?.components()).collect();
                     copy(&inner, &place, workspace_dir)?;
                 }
             }

@@ -41,18 +41,44 @@ pub struct Binary {
 }
 
 impl<'a> Suite<'a> {
-    pub fn build(project: &'a Project, selection: &'a Selection, scratch: &Scratch, timeout: Duration) -> Result<Suite<'a>> {
+    pub fn build(
+        project: &'a Project,
+        selection: &'a Selection,
+        scratch: &Scratch,
+        timeout: Duration,
+    ) -> Result<Suite<'a>> {
         if project.library().is_some_and(Target::is_proc_macro) {
-            bail!("{} is a procedural macro, and its code runs only inside the compiler; move the logic to a library and fuzz that", project.package.name);
+            bail!(
+                "{} is a procedural macro, and its code runs only inside the compiler; move the logic to a library and fuzz that",
+                project.package.name
+            );
         }
         let runner = Runner { package_dir: scratch.package_dir.clone(), env: package_env(project), timeout };
-        let mut suite = Suite { project, selection, binaries: Vec::new(), build_script: None, features: Vec::new(), runner, artifacts: Vec::new() };
+        let mut suite = Suite {
+            project,
+            selection,
+            binaries: Vec::new(),
+            build_script: None,
+            features: Vec::new(),
+            runner,
+            artifacts: Vec::new(),
+        };
         let build = Build::run(suite.cargo("build", scratch).arg("--tests"))?;
         let manifest = scratch.package_dir.join("Cargo.toml");
-        let own: Vec<&Artifact> = build.artifacts.iter().filter(|artifact| artifact.manifest_path == manifest).collect();
-        let tests: Vec<&Artifact> = own.iter().copied().filter(|artifact| artifact.profile.test && selection.includes(&artifact.target)).collect();
+        let own: Vec<&Artifact> =
+            build.artifacts.iter().filter(|artifact| artifact.manifest_path == manifest).collect();
+        let tests: Vec<&Artifact> = own
+            .iter()
+            .copied()
+            .filter(|artifact| artifact.profile.test && selection.includes(&artifact.target))
+            .collect();
         let is_excused = |error: &crate::cargo::CompileError| {
-            project.package.targets.iter().filter(|target| target.name == error.target).all(|target| !selection.includes(target))
+            project
+                .package
+                .targets
+                .iter()
+                .filter(|target| target.name == error.target)
+                .all(|target| !selection.includes(target))
         };
         if !build.succeeded && (tests.is_empty() || build.errors.is_empty() || !build.errors.iter().all(is_excused)) {
             bail!(
@@ -62,8 +88,13 @@ impl<'a> Suite<'a> {
             );
         }
         suite.features = own.first().map(|artifact| artifact.features.clone()).unwrap_or_default();
-        let script = build.scripts.iter().find(|script| own.iter().any(|artifact| artifact.package_id == script.package_id));
-        suite.runner.env.extend(script.iter().flat_map(|script| script.env.iter().cloned().chain([("OUT_DIR".to_owned(), script.out_dir.to_string())])));
+        let script =
+            build.scripts.iter().find(|script| own.iter().any(|artifact| artifact.package_id == script.package_id));
+        suite.runner.env.extend(
+            script.iter().flat_map(|script| {
+                script.env.iter().cloned().chain([("OUT_DIR".to_owned(), script.out_dir.to_string())])
+            }),
+        );
         let cfg = Cfg::default().with(project.cargo.rustc(&["--print", "cfg"])?.lines());
         let cfg = cfg.with(suite.features.iter().map(|feature| format!("feature=\"{feature}\"")));
         let cfg = cfg.with(script.iter().flat_map(|script| &script.cfgs));
@@ -74,11 +105,28 @@ impl<'a> Suite<'a> {
 
     fn read(&mut self, tests: &[&Artifact], cfg: &Cfg, scratch: &Scratch) -> Result<()> {
         let package = &self.project.package;
-        let dependencies: BTreeSet<String> = package.dependencies.iter().map(|dependency| self.crate_name(dependency)).collect();
+        let dependencies: BTreeSet<String> =
+            package.dependencies.iter().map(|dependency| self.crate_name(dependency)).collect();
         let read = |target: &Target, library: Option<(&str, &discover::Index)>| {
-            let file = scratch.copy_of(package.targets.iter().find(|own| own.name == target.name && own.kind == target.kind).unwrap_or(target).src_path.as_std_path());
+            let file = scratch.copy_of(
+                package
+                    .targets
+                    .iter()
+                    .find(|own| own.name == target.name && own.kind == target.kind)
+                    .unwrap_or(target)
+                    .src_path
+                    .as_std_path(),
+            );
             let (only_tests, is_2015) = (target.is_test() || target.is_bench(), target.edition == Edition::E2015);
-            discover::read(Root { file: &file, package_dir: &scratch.package_dir, cfg, only_tests, is_2015, library, dependencies: dependencies.clone() })
+            discover::read(Root {
+                file: &file,
+                package_dir: &scratch.package_dir,
+                cfg,
+                only_tests,
+                is_2015,
+                library,
+                dependencies: dependencies.clone(),
+            })
         };
         let mut library = self.project.library().map(|target| read(target, None)).transpose()?;
         let index = library.as_ref().map(|library| library.index.clone());
@@ -89,7 +137,10 @@ impl<'a> Suite<'a> {
         tests.sort_by_key(|artifact| (TestKind::of(&artifact.target), &artifact.target.name));
         for Artifact { target, executable, .. } in tests {
             if !has_harness(&manifest, target) {
-                console::warn(format_args!("`{}` has `harness = false`, so it has no #[test] functions to convert", target.name));
+                console::warn(format_args!(
+                    "`{}` has `harness = false`, so it has no #[test] functions to convert",
+                    target.name
+                ));
                 continue;
             }
             let kind = TestKind::of(target);
@@ -105,7 +156,12 @@ impl<'a> Suite<'a> {
             let relative_root = crate::emit::relative(&root, &scratch.package_dir);
             self.binaries.push(Binary { name, kind, target: target.clone(), root, relative_root, krate, listed });
         }
-        self.build_script = package.targets.iter().find(|target| target.is_custom_build()).map(|target| read(target, None)).transpose()?;
+        self.build_script = package
+            .targets
+            .iter()
+            .find(|target| target.is_custom_build())
+            .map(|target| read(target, None))
+            .transpose()?;
         Ok(())
     }
 
@@ -115,7 +171,8 @@ impl<'a> Suite<'a> {
     }
 
     fn cargo(&self, subcommand: &str, scratch: &Scratch) -> Command {
-        let mut command = self.project.cargo.subcommand(subcommand, &scratch.package_dir.join("Cargo.toml"), &scratch.target_dir);
+        let mut command =
+            self.project.cargo.subcommand(subcommand, &scratch.package_dir.join("Cargo.toml"), &scratch.target_dir);
         command.args(["--package", &self.project.package.name]).args(self.selection.cargo_flags());
         command
     }
@@ -136,7 +193,9 @@ impl<'a> Suite<'a> {
     /// The name by which code knows a dependency.
     pub fn crate_name(&self, dependency: &cargo_metadata::Dependency) -> String {
         let spellings = [format!("#{}@", dependency.name), format!("/{}#", dependency.name)];
-        let is_its_library = |artifact: &&Artifact| is_library(&artifact.target) && spellings.iter().any(|spelling| artifact.package_id.repr.contains(spelling));
+        let is_its_library = |artifact: &&Artifact| {
+            is_library(&artifact.target) && spellings.iter().any(|spelling| artifact.package_id.repr.contains(spelling))
+        };
         let built = self.artifacts.iter().find(is_its_library).map(|artifact| &artifact.target.name);
         dependency.rename.as_ref().or(built).unwrap_or(&dependency.name).replace('-', "_")
     }
@@ -144,7 +203,10 @@ impl<'a> Suite<'a> {
 
 impl Binary {
     pub fn executable_in(&self, build: &Build) -> Option<PathBuf> {
-        let artifact = build.artifacts.iter().find(|artifact| artifact.profile.test && artifact.target.src_path == self.target.src_path);
+        let artifact = build
+            .artifacts
+            .iter()
+            .find(|artifact| artifact.profile.test && artifact.target.src_path == self.target.src_path);
         artifact?.executable.clone().map(PathBuf::from)
     }
 }

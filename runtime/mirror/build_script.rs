@@ -14,7 +14,8 @@ impl Package {
             std::process::exit(i32::from(script() != ExitCode::SUCCESS));
         }
         let dir = self.absolute_dir();
-        let feature_variable = |feature: &&str| (format!("CARGO_FEATURE_{}", feature.to_uppercase().replace('-', "_")), "1");
+        let feature_variable =
+            |feature: &&str| (format!("CARGO_FEATURE_{}", feature.to_uppercase().replace('-', "_")), "1");
         let output = Command::new(env::current_exe().expect("a build script has a path"))
             .current_dir(&dir)
             .env(AS_PACKAGE, "1")

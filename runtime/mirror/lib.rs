@@ -61,7 +61,9 @@ impl Package {
     /// Lays out the package's build script, for the crate that makes it callable.
     pub fn lay_out_build_script(&self, root: &str) {
         self.set_environment();
-        self.include_or_explain("build_script", || Ok(self.copy("build_script", &self.outline(root, false)?, "lib.rs")?.join(root)));
+        self.include_or_explain("build_script", || {
+            Ok(self.copy("build_script", &self.outline(root, false)?, "lib.rs")?.join(root))
+        });
     }
 
     fn set_environment(&self) {
@@ -91,7 +93,10 @@ impl Package {
         fs::create_dir_all(out_dir()).expect("OUT_DIR is writable");
         let code = match lay_out() {
             Ok(root) => format!("include!({root:?});"),
-            Err(error) => format!("compile_error!({:?});", format!("{error}; run `unitfuzz gen` to bring the harnesses up to date")),
+            Err(error) => format!(
+                "compile_error!({:?});",
+                format!("{error}; run `unitfuzz gen` to bring the harnesses up to date")
+            ),
         };
         fs::write(out_dir().join(format!("{name}.rs")), code).expect("OUT_DIR is writable");
     }
@@ -101,12 +106,14 @@ impl Package {
         let fuzz_dir = cargo_path("CARGO_MANIFEST_DIR");
         let stub = fs::read_to_string(fuzz_dir.join(stub))?;
         let harnesses = fs::read_dir(fuzz_dir.join("harnesses").join(name)).into_iter().flatten().flatten();
-        let harnesses: BTreeSet<PathBuf> = harnesses.map(|entry| entry.path()).filter(|path| path.extension() == Some("rs".as_ref())).collect();
+        let harnesses: BTreeSet<PathBuf> =
+            harnesses.map(|entry| entry.path()).filter(|path| path.extension() == Some("rs".as_ref())).collect();
         let mut unmounted = harnesses.clone();
         let mut edited = Vec::new();
         for (index, file) in files.iter().enumerate() {
             let mut rewrite = Rewrite::relaxing_lints(file);
             rewrite.keep_called_tests();
+            rewrite.guard_test_drops();
             if index == 0 {
                 rewrite.remove_what_is_in(&stub);
             }

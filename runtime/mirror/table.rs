@@ -17,7 +17,10 @@ pub fn render<'a>(package_dir: &Path, copy_dir: &Path, files: impl Iterator<Item
     // An impl seldom repeats the documentation of its trait.
     let index_docs = "panics if the index is out of bounds";
     let mut trait_docs = BTreeMap::from([("index", index_docs), ("index_mut", index_docs)]);
-    let documented = files.clone().flat_map(|file| &file.functions).filter(|function| function.in_trait && !function.panic_docs.is_empty());
+    let documented = files
+        .clone()
+        .flat_map(|file| &file.functions)
+        .filter(|function| function.in_trait && !function.panic_docs.is_empty());
     trait_docs.extend(documented.map(|function| (function.name.as_str(), function.panic_docs.as_str())));
 
     let literals: BTreeSet<&String> = files.clone().flat_map(|file| &file.literals).collect();

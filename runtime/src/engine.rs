@@ -111,7 +111,9 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize
 pub(crate) fn undecodable(bytes: &[u8], cases: &[(CaseId, &str)]) {
     let why = match wire::split(bytes) {
         Some((id, _)) if cases.iter().any(|(known, _)| *known == id) => return,
-        Some((id, _)) => format!("its case {id} is not in this target; the test has changed, or it is another target's"),
+        Some((id, _)) => {
+            format!("its case {id} is not in this target; the test has changed, or it is another target's")
+        }
         // libFuzzer tries these two by itself.
         None if matches!(bytes, [] | [b'\n']) => return,
         None => format!("it is not in unitfuzz's corpus format {}", wire::FORMAT),
@@ -175,7 +177,8 @@ impl Engine {
             return;
         }
         // The same failure for an input that used to pass is the doing of earlier iterations.
-        let fails_alike = |verdict: &Verdict| matches!(verdict, Verdict::Problem(again) if again.frames == problem.frames);
+        let fails_alike =
+            |verdict: &Verdict| matches!(verdict, Verdict::Problem(again) if again.frames == problem.frames);
         if self.cases[index].stop_if_dirty::<C>(fails_alike) {
             return;
         }
@@ -229,7 +232,8 @@ impl Engine {
     /// The least served of a few active cases.
     fn neediest(&self, rng: &mut Rng) -> Option<usize> {
         let count = self.cases.len();
-        let next_active = |start: usize| (start..start + count).map(|index| index % count).find(|&index| self.cases[index].active);
+        let next_active =
+            |start: usize| (start..start + count).map(|index| index % count).find(|&index| self.cases[index].active);
         (0..4).filter_map(|_| next_active(rng.below(count))).min_by_key(|&index| self.cases[index].spent)
     }
 }

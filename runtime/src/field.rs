@@ -36,7 +36,9 @@ pub(crate) fn describe(decode: impl FnOnce(&mut Unstructured<'static>)) -> Vec<L
 
 fn read<'a, T: Field<'a>>(u: &mut Unstructured<'a>, limit: Option<Limit>) -> Result<T> {
     let describing = u.is_empty()
-        && DESCRIBED.with_borrow_mut(|layouts| layouts.as_mut().map(|all| all.push(Layout { shape: T::shape(), limit })).is_some());
+        && DESCRIBED.with_borrow_mut(|layouts| {
+            layouts.as_mut().map(|all| all.push(Layout { shape: T::shape(), limit })).is_some()
+        });
     let mut reader = Reader::new(u.peek_bytes(u.len()).unwrap_or_default());
     let mut value = T::read(&mut reader);
     u.bytes(u.len() - reader.remaining())?;

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 /// The input is not one that the test could have used.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Rejected;
+pub struct Rejected(());
 
 pub type Outcome<T = ()> = Result<T, Rejected>;
 
@@ -17,7 +17,8 @@ pub const DONE: Outcome = Ok(());
 
 /// Stands where the test had `panic!`.
 pub fn reject<T>() -> Outcome<T> {
-    Err(Rejected)
+    judge::input_rejected();
+    Err(Rejected(()))
 }
 
 /// Stands where the test compared a value with the one it expected.
@@ -42,7 +43,7 @@ impl<T> OrReject for Option<T> {
     type Value = T;
     type Error = ();
     fn or_reject(self) -> Outcome<T> {
-        self.ok_or(Rejected)
+        self.map_or_else(reject, Ok)
     }
     fn err_or_reject(self) -> Outcome {
         self.map_or(DONE, |_| reject())
@@ -53,24 +54,29 @@ impl<T, E> OrReject for Result<T, E> {
     type Value = T;
     type Error = E;
     fn or_reject(self) -> Outcome<T> {
-        self.map_err(|_| Rejected)
+        self.or_else(|_| reject())
     }
     fn err_or_reject(self) -> Outcome<E> {
-        self.err().ok_or(Rejected)
+        self.err().or_reject()
     }
 }
 
 /// Runs the middle of a test so that the teardown after it runs however it ends.
 pub fn attempt(body: impl FnOnce() -> Outcome) -> Outcome {
-    // The teardown may not fit the state that a rejected input left, so its panics do not count.
-    catching(body).inspect_err(|_| judge::ignore_further_panics())
-}
-
-pub(crate) fn catching(body: impl FnOnce() -> Outcome) -> Outcome {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| {
         judge::panic_escaped();
         reject()
     })
+}
+
+/// Runs the body of a `Drop` of the test's. A second panic while unwinding would abort.
+pub fn dropping(body: impl FnOnce()) {
+    if std::thread::panicking() { drop(catch_unwind(AssertUnwindSafe(body))) } else { body() }
+}
+
+/// Rejects from where no `Outcome` can be returned.
+fn unwind() -> ! {
+    resume_unwind(Box::new(reject::<()>()))
 }
 
 const MAX_STEPS: usize = 1 << 17;
@@ -83,7 +89,7 @@ pub(crate) fn reset_steps() {
 /// Counts a turn of one of the test's own loops, and rejects an input that keeps it turning.
 pub fn step() {
     if STEPS.fetch_add(1, Relaxed) > MAX_STEPS {
-        resume_unwind(Box::new(Rejected));
+        unwind();
     }
 }
 
@@ -100,7 +106,7 @@ pub fn forever<T: Keep + ?Sized>(value: &T) -> &'static T {
     if let Some(shared) = kept.get(bytes) {
         return T::from_kept(shared);
     }
-    *budget = budget.checked_sub(bytes.len() + OVERHEAD).unwrap_or_else(|| resume_unwind(Box::new(Rejected)));
+    *budget = budget.checked_sub(bytes.len() + OVERHEAD).unwrap_or_else(|| unwind());
     let leaked = &*bytes.to_vec().leak();
     kept.insert(leaked);
     T::from_kept(leaked)

@@ -42,6 +42,7 @@ struct Seen {
 static SEEN: Mutex<Seen> =
     Mutex::new(Seen { first_panic: None, escaped: false, noted: None, laws: Vec::new(), sites: BTreeMap::new() });
 static RUNNING: AtomicBool = AtomicBool::new(false);
+static REJECTED: AtomicBool = AtomicBool::new(false);
 static ANYTHING_SEEN: AtomicBool = AtomicBool::new(false);
 
 fn seen() -> MutexGuard<'static, Seen> {
@@ -57,13 +58,16 @@ pub fn running() -> bool {
 /// Replaces the hook of libfuzzer-sys, which aborts before any teardown can run.
 pub fn install(target: &'static Target) {
     let outside_harness = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| if running() { panicked(target, panic) } else { outside_harness(panic) }));
+    std::panic::set_hook(Box::new(
+        move |panic| if running() { panicked(target, panic) } else { outside_harness(panic) },
+    ));
 }
 
 pub fn iteration(harness: impl FnOnce() -> Outcome) -> Verdict {
     harness::reset_steps();
+    REJECTED.store(false, Relaxed);
     RUNNING.store(true, Relaxed);
-    let outcome = harness::catching(harness);
+    let outcome = harness::attempt(harness);
     RUNNING.store(false, Relaxed);
     confine::after_iteration();
     let mut problem = None;
@@ -89,8 +93,10 @@ pub fn panic_escaped() {
     seen().escaped = true;
 }
 
-pub fn ignore_further_panics() {
-    seen().first_panic.get_or_insert(None);
+/// Teardown and destructors may not fit the state of a test cut short, so from here on panics
+/// do not count.
+pub fn input_rejected() {
+    REJECTED.store(true, Relaxed);
 }
 
 pub fn law_checked(holds: bool, text: &'static str) {
@@ -124,7 +130,7 @@ pub fn note(kind: Kind, message: String, stack: impl FnOnce() -> Stack) {
 
 fn panicked(target: &Target, panic: &PanicHookInfo) {
     let mut seen = seen();
-    let (None, Some(location)) = (&seen.first_panic, panic.location()) else {
+    let (None, false, Some(location)) = (&seen.first_panic, REJECTED.load(Relaxed), panic.location()) else {
         return;
     };
     let site = (location.line(), location.column(), stack::addresses());
@@ -143,7 +149,9 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
     let mut stack = Stack::capture(target.sources);
     match target.sources.owner(location.file(), location.line(), location.column()) {
         // An optimised build can lose the frame, or its line.
-        Owner::Package(frame, function) if !stack.frames.iter().any(|seen| (&seen.file, seen.line) == (&frame.file, frame.line)) => {
+        Owner::Package(frame, function)
+            if !stack.frames.iter().any(|seen| (&seen.file, seen.line) == (&frame.file, frame.line)) =>
+        {
             stack.frames.insert(0, frame);
             stack.entry = stack.entry.or(function);
         }
@@ -156,14 +164,17 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
     let message = message.unwrap_or("a panic without a message").to_owned();
     let mut problem = Problem { kind: Kind::Panic, message, frames: stack.frames, excuse: None };
     let documented = stack.entry.filter(|entry| documents(entry, Cause::of(&problem.message)));
-    problem.excuse = known_excuse(target, &problem).or(documented.map(|entry| format!("`{}` documents this panic", entry.name)));
+    problem.excuse =
+        known_excuse(target, &problem).or(documented.map(|entry| format!("`{}` documents this panic", entry.name)));
     Some(problem)
 }
 
 fn known_excuse(target: &Target, problem: &Problem) -> Option<String> {
     let place = problem.frames.first().map_or(("", ""), |frame| (&frame.file, &frame.function));
     let fits = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
-    let applies = |known: &&Known| fits(known.file, place.0) && fits(known.function, place.1) && problem.message.contains(known.message);
+    let applies = |known: &&Known| {
+        fits(known.file, place.0) && fits(known.function, place.1) && problem.message.contains(known.message)
+    };
     target.known.iter().find(applies).map(|known| known.because.to_owned())
 }
 
@@ -179,7 +190,9 @@ fn documents(entry: &Function, cause: Cause) -> bool {
         Cause::Unwrap => true,
         Cause::Overflow => mentions(&["overflow", "underflow", "too large", "too big", "exceed"]),
         Cause::ZeroDivisor => mentions(&["zero", "0", "empty"]),
-        Cause::Index => mentions(&["bound", "index", "range", "len", "empty", "short", "small", "size", "enough", "fewer"]),
+        Cause::Index => {
+            mentions(&["bound", "index", "range", "len", "empty", "short", "small", "size", "enough", "fewer"])
+        }
     }
 }
 

@@ -19,5 +19,5 @@ pub use arbitrary;
 pub use case::{Cases, Input};
 pub use confine::{scratch_folder, writable_folder};
 pub use engine::{Target, init, mutate, run};
-pub use harness::{DONE, OrReject, Outcome, Rejected, attempt, forever, law, observe, reject, step};
+pub use harness::{DONE, OrReject, Outcome, Rejected, attempt, dropping, forever, law, observe, reject, step};
 pub use judge::Known;

@@ -146,7 +146,8 @@ extern "C" fn on_signal(signal: c_int) {
         _ => {
             let mut frames = Stack::capture(sources).frames;
             let repeats = |frame: &Frame| frames.iter().filter(|other| *other == frame).count();
-            let recursive = frames.iter().filter(|frame| repeats(frame) > 16).min_by_key(|frame| (&frame.file, frame.line));
+            let recursive =
+                frames.iter().filter(|frame| repeats(frame) > 16).min_by_key(|frame| (&frame.file, frame.line));
             match (signal, recursive.cloned()) {
                 (libc::SIGSEGV | libc::SIGBUS, Some(frame)) => {
                     frames = [Some(frame), frames.pop()].into_iter().flatten().collect();
@@ -185,8 +186,10 @@ fn hanging_frames() -> Option<Vec<Frame>> {
     if samples.len() < HANG_SAMPLES {
         return None;
     }
-    let function_at = |sample: &[Frame], depth: usize| sample.iter().nth_back(depth).map(|frame| frame.function.clone());
-    let is_shared = |&depth: &usize| samples.iter().all(|sample| function_at(sample, depth) == function_at(&samples[0], depth));
+    let function_at =
+        |sample: &[Frame], depth: usize| sample.iter().nth_back(depth).map(|frame| frame.function.clone());
+    let is_shared =
+        |&depth: &usize| samples.iter().all(|sample| function_at(sample, depth) == function_at(&samples[0], depth));
     let shared = (0..samples[0].len()).take_while(is_shared).count();
     let outer = samples.iter().map(|sample| sample[sample.len() - shared..].to_vec());
     outer.min_by_key(|frames| frames.first().map(|frame| frame.line))

@@ -132,7 +132,8 @@ pub fn stem(message: &str) -> &str {
 /// Appends one line.
 pub fn write_line(out: &mut String, words: &[&dyn std::fmt::Display]) {
     for (index, word) in words.iter().enumerate() {
-        let escaped = word.to_string().replace('%', "%25").replace('\t', "%09").replace('\n', "%0a").replace('\r', "%0d");
+        let escaped =
+            word.to_string().replace('%', "%25").replace('\t', "%09").replace('\n', "%0a").replace('\r', "%0d");
         let _ = write!(out, "{}{escaped}", if index == 0 { "" } else { "\t" });
     }
     out.push('\n');

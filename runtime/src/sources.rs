@@ -50,9 +50,11 @@ impl Sources {
             return Owner::Test;
         }
         let is_at = |dir: &str, file: &File| {
-            compiled.file_name() == Path::new(file.path).file_name() && compiled == normalize(&Path::new(dir).join(file.path))
+            compiled.file_name() == Path::new(file.path).file_name()
+                && compiled == normalize(&Path::new(dir).join(file.path))
         };
-        let Some(file) = self.files.iter().find(|file| is_at(self.copy_dir, file) || is_at(self.package_dir, file)) else {
+        let Some(file) = self.files.iter().find(|file| is_at(self.copy_dir, file) || is_at(self.package_dir, file))
+        else {
             return Owner::Other;
         };
         if file.test_lines.iter().any(|lines| lines.contains(&line)) {

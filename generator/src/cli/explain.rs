@@ -17,7 +17,9 @@ pub fn run(arguments: &Arguments) -> Status {
         let (name, summary) = (reason.name(), reason.summary());
         match &arguments.reason {
             None => console::data(format_args!("{DOUBTFUL}{name:<20}{DOUBTFUL:#}{summary}")),
-            Some(asked) if asked == name => console::data(format_args!("{DOUBTFUL}{name}{DOUBTFUL:#}: {summary}\n\n{}", reason.advice())),
+            Some(asked) if asked == name => {
+                console::data(format_args!("{DOUBTFUL}{name}{DOUBTFUL:#}: {summary}\n\n{}", reason.advice()))
+            }
             Some(_) => {}
         }
     }

@@ -41,7 +41,10 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
             if finding.fixed {
                 console::status("Fixed", "its input no longer fails");
             } else if !common.wants_json() && finding.fails_the_run() {
-                console::data(format_args!("To accept it, add this to unitfuzz.toml:\n\n{}", findings::accept_entry(&finding)));
+                console::data(format_args!(
+                    "To accept it, add this to unitfuzz.toml:\n\n{}",
+                    findings::accept_entry(&finding)
+                ));
             }
             vec![finding]
         }

@@ -44,7 +44,11 @@ impl Generation {
     /// narrows what is shown or run, unless there is no output yet and it names targets.
     pub fn standing_selection(&self, project: &Project) -> Result<Selection> {
         let recorded = Record::load(&project.fuzz_dir)?.selection;
-        let tests = if output::is_ours(&project.fuzz_dir) { recorded.clone() } else { Selection { filter: None, ..self.selection.clone() } };
+        let tests = if output::is_ours(&project.fuzz_dir) {
+            recorded.clone()
+        } else {
+            Selection { filter: None, ..self.selection.clone() }
+        };
         let features = if self.selection.names_features() { &self.selection } else { &recorded };
         Ok(Selection { locked: self.selection.locked, ..features.with_tests_of(&tests) })
     }
@@ -66,14 +70,21 @@ impl Generation {
         show(&summary);
         report_skips(&summary);
         if summary.tests.is_empty() {
-            bail!("{} has no tests that match; unitfuzz starts from tests, so write a #[test] that calls the code with a value", project.package.name);
+            bail!(
+                "{} has no tests that match; unitfuzz starts from tests, so write a #[test] that calls the code with a value",
+                project.package.name
+            );
         } else if summary.targets.is_empty() {
-            bail!("no test of {} can be fuzzed, so nothing was written; `unitfuzz list` gives each test's reason", project.package.name);
+            bail!(
+                "no test of {} can be fuzzed, so nothing was written; `unitfuzz list` gives each test's reason",
+                project.package.name
+            );
         }
         let changed = output::replace(&project.fuzz_dir, files, &summary, selection, &previous, force)?;
         cache::store(project, &sources, &summary)?;
         let cases = || summary.targets.iter().flat_map(|target| &target.cases);
-        let seeds: std::collections::BTreeSet<&[u8]> = cases().flat_map(|case| &case.seeds).map(|seed| &seed.input[..]).collect();
+        let seeds: std::collections::BTreeSet<&[u8]> =
+            cases().flat_map(|case| &case.seeds).map(|seed| &seed.input[..]).collect();
         console::status(
             if changed == 0 { "Unchanged" } else { "Generated" },
             format_args!(
@@ -107,12 +118,19 @@ fn report_skips(summary: &Summary) {
         let seen = reasons.entry(skip.reason).or_default();
         *seen += 1;
         if (skip.reason.needs_attention() && *seen <= MOST_SHOWN) || console::verbosity() == Verbosity::Verbose {
-            console::warn(format_args!("{}skipped `{}`: {skip}", test.place.iter().map(|place| format!("{place}: ")).collect::<String>(), test.name));
+            console::warn(format_args!(
+                "{}skipped `{}`: {skip}",
+                test.place.iter().map(|place| format!("{place}: ")).collect::<String>(),
+                test.name
+            ));
         }
     }
     if !reasons.is_empty() {
         let counts: Vec<String> = reasons.iter().map(|(reason, count)| format!("{count} {}", reason.name())).collect();
-        console::status("Skipped", format_args!("{} (see `unitfuzz list` and `unitfuzz explain <reason>`)", counts.join(", ")));
+        console::status(
+            "Skipped",
+            format_args!("{} (see `unitfuzz list` and `unitfuzz explain <reason>`)", counts.join(", ")),
+        );
     }
 }
 
@@ -129,9 +147,15 @@ fn suggest_commands(project: &Project, summary: &Summary) -> Result<()> {
     let fuzz_dir = if project.fuzz_dir.ends_with("fuzz/unitfuzz") { " --fuzz-dir fuzz/unitfuzz" } else { "" };
     let mut targets: Vec<_> = summary.targets.iter().collect();
     targets.sort_by_key(|target| std::cmp::Reverse(target.cases.iter().map(|case| case.seeds.len()).sum::<usize>()));
-    targets.iter().take(MOST_SHOWN).for_each(|target| console::line(format_args!("    cargo fuzz run{sanitizer}{fuzz_dir} {}", target.name)));
+    targets
+        .iter()
+        .take(MOST_SHOWN)
+        .for_each(|target| console::line(format_args!("    cargo fuzz run{sanitizer}{fuzz_dir} {}", target.name)));
     if targets.len() > MOST_SHOWN {
-        console::line(format_args!("and {} more, which `cargo fuzz list{fuzz_dir}` names.", targets.len() - MOST_SHOWN));
+        console::line(format_args!(
+            "and {} more, which `cargo fuzz list{fuzz_dir}` names.",
+            targets.len() - MOST_SHOWN
+        ));
     }
     Ok(())
 }

@@ -14,14 +14,26 @@ pub fn run(common: &Common, generation: &Generation) -> Result<Status> {
     let standing = generation.standing_selection(&project)?;
     let summary = match cache::load(&project, &Fingerprint::of_sources(&project, &standing)?)? {
         Some(summary) => summary,
-        None => crate::generate::generate(&project, &standing, &Record::load(&project.fuzz_dir)?, generation.test_timeout)?.summary,
+        None => {
+            crate::generate::generate(&project, &standing, &Record::load(&project.fuzz_dir)?, generation.test_timeout)?
+                .summary
+        }
     };
     let chosen = &generation.selection;
-    let is_chosen = |test: &&TestFate| chosen.matches(&test.name) && if test.kind == TestKind::Doc { chosen.includes_docs() } else { chosen.includes_fuzz_target(&test.target) };
+    let is_chosen = |test: &&TestFate| {
+        chosen.matches(&test.name)
+            && if test.kind == TestKind::Doc {
+                chosen.includes_docs()
+            } else {
+                chosen.includes_fuzz_target(&test.target)
+            }
+    };
     let tests: Vec<&TestFate> = summary.tests.iter().filter(is_chosen).collect();
     for tests in tests.chunk_by(|a, b| a.target == b.target) {
         let target = &tests[0].target;
-        let is_used = |case: &&CaseSummary| tests.iter().any(|test| test.cases.as_ref().is_ok_and(|names| names.contains(&case.name)));
+        let is_used = |case: &&CaseSummary| {
+            tests.iter().any(|test| test.cases.as_ref().is_ok_and(|names| names.contains(&case.name)))
+        };
         let cases = summary.target(target).into_iter().flat_map(|target| &target.cases).filter(is_used);
         if common.wants_json() {
             tests.iter().copied().for_each(print_json);
@@ -37,8 +49,12 @@ pub fn run(common: &Common, generation: &Generation) -> Result<Status> {
 
 pub fn print_json(test: &TestFate) {
     let mut line = match &test.cases {
-        Ok(cases) => json!({"reason": "test", "name": test.name, "kind": test.kind, "status": "fuzzed", "target": test.target, "cases": cases}),
-        Err(skip) => json!({"reason": "test", "name": test.name, "kind": test.kind, "status": "skipped", "why": skip.reason, "detail": skip.detail}),
+        Ok(cases) => {
+            json!({"reason": "test", "name": test.name, "kind": test.kind, "status": "fuzzed", "target": test.target, "cases": cases})
+        }
+        Err(skip) => {
+            json!({"reason": "test", "name": test.name, "kind": test.kind, "status": "skipped", "why": skip.reason, "detail": skip.detail})
+        }
     };
     if let Some(place) = &test.place {
         (line["file"], line["line"]) = (json!(place.file), json!(place.line));
@@ -47,23 +63,43 @@ pub fn print_json(test: &TestFate) {
 }
 
 fn print_case_json(target: &str, case: &CaseSummary) {
-    let inputs: Vec<_> = case.fields.iter().map(|field| json!({"name": field.name, "type": field.type_name(), "limit": field.limit})).collect();
+    let inputs: Vec<_> = case
+        .fields
+        .iter()
+        .map(|field| json!({"name": field.name, "type": field.type_name(), "limit": field.limit}))
+        .collect();
     let laws: Vec<&String> = case.laws.iter().map(|(label, _)| label).collect();
     let id = crate::shared::wire::CaseId(case.id).to_string();
-    console::data(json!({"reason": "case", "id": id, "name": case.name, "target": target, "inputs": inputs, "seeds": case.seeds.len(), "assertions": laws}));
+    console::data(
+        json!({"reason": "case", "id": id, "name": case.name, "target": target, "inputs": inputs, "seeds": case.seeds.len(), "assertions": laws}),
+    );
 }
 
 fn print_test(test: &TestFate) {
-    let place = test.place.iter().filter(|_| test.kind != TestKind::Doc).map(|place| format!(" ({place})")).collect::<String>();
+    let place =
+        test.place.iter().filter(|_| test.kind != TestKind::Doc).map(|place| format!(" ({place})")).collect::<String>();
     match &test.cases {
-        Ok(cases) => console::data(format_args!("  {GOOD}fuzzed {GOOD:#} {}{place} as {}", test.name, cases.join(", "))),
+        Ok(cases) => {
+            console::data(format_args!("  {GOOD}fuzzed {GOOD:#} {}{place} as {}", test.name, cases.join(", ")))
+        }
         Err(skip) => console::data(format_args!("  {DOUBTFUL}skipped{DOUBTFUL:#} {}{place}: {skip}", test.name)),
     }
 }
 
 fn print_case(case: &CaseSummary) {
     let limit = |limit: &Option<String>| limit.iter().map(|limit| format!(" {limit}")).collect::<String>();
-    let inputs: Vec<String> = case.fields.iter().map(|field| format!("{}: {}{}", field.name, field.type_name(), limit(&field.limit))).collect();
-    console::data(format_args!("  case    {} {{ {} }}, {}", case.name, inputs.join(", "), count(case.seeds.len(), "seed")));
-    case.laws.iter().for_each(|(label, place)| console::data(format_args!("          keeps `{}` ({place})", console::printable(label))));
+    let inputs: Vec<String> = case
+        .fields
+        .iter()
+        .map(|field| format!("{}: {}{}", field.name, field.type_name(), limit(&field.limit)))
+        .collect();
+    console::data(format_args!(
+        "  case    {} {{ {} }}, {}",
+        case.name,
+        inputs.join(", "),
+        count(case.seeds.len(), "seed")
+    ));
+    case.laws.iter().for_each(|(label, place)| {
+        console::data(format_args!("          keeps `{}` ({place})", console::printable(label)))
+    });
 }

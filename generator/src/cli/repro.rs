@@ -28,7 +28,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
     let project = common.project()?;
     let finding = super::findings::find(&project, &arguments.id)?;
     if arguments.print {
-        let module = if finding.module.is_empty() { "the root".to_owned() } else { format!("`{}`", finding.module.join("::")) };
+        let module =
+            if finding.module.is_empty() { "the root".to_owned() } else { format!("`{}`", finding.module.join("::")) };
         console::status("Printing", format_args!("a test for {module} of {}", finding.root));
         console::data(finding.reproducer.trim_end());
     } else if arguments.write {
@@ -37,7 +38,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
         return replay(common, &project, &finding);
     }
     if finding.kind == Kind::Effect.name() || finding.kind == Kind::Sanitizer.name() {
-        console::warn("`cargo test` has no confinement and no sanitizer: this test will do what was found, and may pass");
+        console::warn(
+            "`cargo test` has no confinement and no sanitizer: this test will do what was found, and may pass",
+        );
     }
     Ok(Status::Done)
 }
@@ -50,7 +53,8 @@ fn replay(common: &Common, project: &Project, finding: &Finding) -> Result<Statu
         format!("the test behind {0} has changed, so its input cannot be run; `unitfuzz repro {0} --print` still gives its calls", finding.id)
     })?;
     let folder = tempfile::tempdir_in(project.work_file(""))?;
-    let sanitized = (finding.kind == Kind::Sanitizer.name()).then(|| sanitized(project, target, folder.path())).transpose()?;
+    let sanitized =
+        (finding.kind == Kind::Sanitizer.name()).then(|| sanitized(project, target, folder.path())).transpose()?;
     let program = replay::build_programs(project, [target.name.as_str()].into_iter(), folder.path())?.remove(0);
     let examiner = Examiner { target, program, sanitized: sanitized.as_ref() };
     let config = Config::load(&project.fuzz_dir)?;
@@ -71,7 +75,10 @@ fn replay(common: &Common, project: &Project, finding: &Finding) -> Result<Statu
 }
 
 fn sanitized(project: &Project, target: &TargetSummary, folder: &Path) -> Result<Fuzzer> {
-    ensure!(project.cargo.has_sanitizers()?, "only AddressSanitizer sees this, and it needs a nightly toolchain; run `rustup run nightly unitfuzz repro`");
+    ensure!(
+        project.cargo.has_sanitizers()?,
+        "only AddressSanitizer sees this, and it needs a nightly toolchain; run `rustup run nightly unitfuzz repro`"
+    );
     Ok(super::run::build(project, vec![(target, Vec::new())], "address", folder)?.1.remove(0))
 }
 
@@ -81,9 +88,12 @@ fn write_test(project: &Project, finding: &Finding) -> Result<()> {
     let ends = files.iter().flat_map(|file| file.module_ends.iter().map(move |(module, end)| (file, module, *end)));
     // `cfg` can give a module several bodies. The one with the test is the one that is compiled.
     let test_name = finding.test.rsplit("::").next().unwrap_or_default();
-    let (file, _, end) = ends.filter(|(_, module, _)| **module == finding.module).max_by_key(|(file, ..)| file.text.contains(test_name)).with_context(|| {
-        format!("the module of `{}` is gone; `unitfuzz repro {} --print` prints the test", finding.test, finding.id)
-    })?;
+    let (file, _, end) = ends
+        .filter(|(_, module, _)| **module == finding.module)
+        .max_by_key(|(file, ..)| file.text.contains(test_name))
+        .with_context(|| {
+            format!("the module of `{}` is gone; `unitfuzz repro {} --print` prints the test", finding.test, finding.id)
+        })?;
     let (name, shown) = (format!("finding_{}", finding.id), project.shown(&file.path));
     ensure!(!file.text.contains(&format!("fn {name}(")), "{} already has the test `{name}`", shown.display());
     let mut text = fs_err::read_to_string(&file.path)?;

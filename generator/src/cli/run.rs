@@ -50,21 +50,38 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
     let _lock = project.lock()?;
     let has_sanitizers = project.cargo.has_sanitizers()?;
     let sanitizer = arguments.sanitizer.as_deref().unwrap_or(if has_sanitizers { "address" } else { "none" });
-    ensure!(has_sanitizers || sanitizer == "none", "AddressSanitizer needs a nightly toolchain; run `rustup run nightly unitfuzz run`, or leave out --sanitizer");
+    ensure!(
+        has_sanitizers || sanitizer == "none",
+        "AddressSanitizer needs a nightly toolchain; run `rustup run nightly unitfuzz run`, or leave out --sanitizer"
+    );
     let earlier = findings::load_all(&project.fuzz_dir)?;
     let summary = arguments.generation.refresh(&project)?;
     let config = Config::load(&project.fuzz_dir)?;
     fs_err::create_dir_all(project.work_file(""))?;
     let folder = tempfile::tempdir_in(project.work_file(""))?;
     let (chosen, fuzzers) = build(&project, choose(&summary, &arguments.generation)?, sanitizer, folder.path())?;
-    let programs = replay::build_programs(&project, chosen.iter().map(|(target, _)| target.name.as_str()), folder.path())?;
+    let programs =
+        replay::build_programs(&project, chosen.iter().map(|(target, _)| target.name.as_str()), folder.path())?;
 
     let workers = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get();
     let started = SystemTime::now();
     let seed = arguments.seed.unwrap_or(started.duration_since(SystemTime::UNIX_EPOCH)?.subsec_nanos());
-    let (cases, time) = (count(chosen.iter().map(|(_, cases)| cases.len()).sum(), "case"), humantime::format_duration(arguments.time));
-    console::status("Fuzzing", format_args!("{cases} in {} for {time} (-j {workers} --seed {seed} --sanitizer {sanitizer})", count(chosen.len(), "target")));
-    let search = Search { fuzzers: &fuzzers, cases: chosen.iter().map(|(_, cases)| cases.clone()).collect(), time: arguments.time, workers, seed };
+    let (cases, time) =
+        (count(chosen.iter().map(|(_, cases)| cases.len()).sum(), "case"), humantime::format_duration(arguments.time));
+    console::status(
+        "Fuzzing",
+        format_args!(
+            "{cases} in {} for {time} (-j {workers} --seed {seed} --sanitizer {sanitizer})",
+            count(chosen.len(), "target")
+        ),
+    );
+    let search = Search {
+        fuzzers: &fuzzers,
+        cases: chosen.iter().map(|(_, cases)| cases.clone()).collect(),
+        time: arguments.time,
+        workers,
+        seed,
+    };
     let was_interrupted = match search.run() {
         Err(error) if error.is::<Interrupted>() => process::take_interrupt(),
         other => other.map(|()| false)?,
@@ -77,14 +94,22 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
     triage.shrinks = !was_interrupted;
     for (((target, cases), fuzzer), program) in chosen.iter().zip(&fuzzers).zip(programs) {
         let examiner = Examiner { target, program, sanitized: Some(fuzzer).filter(|_| sanitizer != "none") };
-        let is_chosen = |finding: &&Finding| finding.target == target.name && finding.input_bytes().is_ok_and(|input| target.case_of(&input).is_some_and(|case| cases.contains(&CaseId(case.id))));
+        let is_chosen = |finding: &&Finding| {
+            finding.target == target.name
+                && finding
+                    .input_bytes()
+                    .is_ok_and(|input| target.case_of(&input).is_some_and(|case| cases.contains(&CaseId(case.id))))
+        };
         earlier.iter().filter(is_chosen).try_for_each(|finding| recheck(&project, &mut triage, &examiner, finding))?;
         confirm_pending(&project, &mut triage, &examiner, fuzzer, started)?;
     }
     let mut found: Vec<Finding> = triage.findings.into_values().collect();
     found.iter().try_for_each(|finding| findings::save(&project.fuzz_dir, finding))?;
     // Only now is everything that they held safe elsewhere.
-    fuzzers.iter().filter(|fuzzer| fuzzer.pending_dir.exists()).try_for_each(|fuzzer| fs_err::remove_dir_all(&fuzzer.pending_dir))?;
+    fuzzers
+        .iter()
+        .filter(|fuzzer| fuzzer.pending_dir.exists())
+        .try_for_each(|fuzzer| fs_err::remove_dir_all(&fuzzer.pending_dir))?;
     found.sort_by(|a, b| (a.rank, &a.file, a.line).cmp(&(b.rank, &b.file, b.line)));
     findings::report(&project, &found, common.wants_json(), false);
     Ok(match (was_interrupted, found.iter().any(Finding::fails_the_run)) {
@@ -96,16 +121,24 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
 
 fn choose<'a>(summary: &'a Summary, generation: &Generation) -> Result<Vec<Chosen<'a>>> {
     let selection = &generation.selection;
-    let is_chosen = |case: &&CaseSummary| selection.matches(&case.name) || case.seeds.iter().any(|seed| selection.matches(&seed.test));
+    let is_chosen = |case: &&CaseSummary| {
+        selection.matches(&case.name) || case.seeds.iter().any(|seed| selection.matches(&seed.test))
+    };
     let targets = summary.targets.iter().filter(|target| selection.includes_fuzz_target(&target.name));
-    let chosen = targets.map(|target| (target, target.cases.iter().filter(is_chosen).map(|case| CaseId(case.id)).collect::<Vec<_>>()));
+    let chosen = targets
+        .map(|target| (target, target.cases.iter().filter(is_chosen).map(|case| CaseId(case.id)).collect::<Vec<_>>()));
     let chosen: Vec<Chosen> = chosen.filter(|(_, cases)| !cases.is_empty()).collect();
     ensure!(!chosen.is_empty(), "no fuzzed test matches; `unitfuzz list` shows them all");
     Ok(chosen)
 }
 
 /// Returns the targets that built. Their executables are copied, as the target folder may be shared.
-pub fn build<'a>(project: &Project, chosen: Vec<Chosen<'a>>, sanitizer: &str, folder: &Path) -> Result<(Vec<Chosen<'a>>, Vec<Fuzzer>)> {
+pub fn build<'a>(
+    project: &Project,
+    chosen: Vec<Chosen<'a>>,
+    sanitizer: &str,
+    folder: &Path,
+) -> Result<(Vec<Chosen<'a>>, Vec<Fuzzer>)> {
     let cargo_fuzz = CargoFuzz::find_or_install(project)?;
     console::status("Building", format_args!("{} with cargo-fuzz", count(chosen.len(), "target")));
     let _lock = project.lock_work_dir()?;
@@ -124,7 +157,13 @@ pub fn build<'a>(project: &Project, chosen: Vec<Chosen<'a>>, sanitizer: &str, fo
             temp_dir: folder.join("tmp"),
             corpus_dir: project.fuzz_dir.join("corpus").join(&target.name),
             pending_dir: project.work_file("pending").join(&target.name),
-            largest_seed: target.cases.iter().flat_map(|case| &case.seeds).map(|seed| seed.input.len()).max().unwrap_or(0),
+            largest_seed: target
+                .cases
+                .iter()
+                .flat_map(|case| &case.seeds)
+                .map(|seed| seed.input.len())
+                .max()
+                .unwrap_or(0),
         });
         built.push((target, cases));
     }
@@ -153,15 +192,31 @@ fn recheck(project: &Project, triage: &mut Triage, examiner: &Examiner, finding:
     Ok(())
 }
 
-fn confirm_pending(project: &Project, triage: &mut Triage, examiner: &Examiner, fuzzer: &Fuzzer, started: SystemTime) -> Result<()> {
+fn confirm_pending(
+    project: &Project,
+    triage: &mut Triage,
+    examiner: &Examiner,
+    fuzzer: &Fuzzer,
+    started: SystemTime,
+) -> Result<()> {
     for path in fuzzer.pending() {
         let candidate = hunt::read_candidate(&path, started)?;
         let is_excused = candidate.seen.as_ref().is_some_and(|seen| seen.excuse.is_some());
         if triage.add(examiner, &candidate)?.is_none() && !is_excused {
-            let kept = project.fuzz_dir.join("artifacts").join(&examiner.target.name).join(format!("unconfirmed-{}", crate::output::sha1(&candidate.input)));
+            let kept = project
+                .fuzz_dir
+                .join("artifacts")
+                .join(&examiner.target.name)
+                .join(format!("unconfirmed-{}", crate::output::sha1(&candidate.input)));
             crate::output::write_if_changed(&kept, &candidate.input)?;
             let case = examiner.target.case_of(&candidate.input).map_or("?", |case| &case.name);
-            console::status("Dismissed", format_args!("an input of {case} that does not fail in a fresh process; it is kept as {}", project.shown(&kept).display()));
+            console::status(
+                "Dismissed",
+                format_args!(
+                    "an input of {case} that does not fail in a fresh process; it is kept as {}",
+                    project.shown(&kept).display()
+                ),
+            );
         }
     }
     Ok(())

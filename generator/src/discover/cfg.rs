@@ -43,7 +43,9 @@ impl Cfg {
         match condition {
             Meta::Path(_) if name == "test" => testing,
             Meta::Path(_) => self.0.contains(&name),
-            Meta::NameValue(pair) => self.0.contains(&format!("{name}={}", quote::ToTokens::to_token_stream(&pair.value))),
+            Meta::NameValue(pair) => {
+                self.0.contains(&format!("{name}={}", quote::ToTokens::to_token_stream(&pair.value)))
+            }
             Meta::List(_) if name == "all" => each().all(|holds| holds),
             Meta::List(_) if name == "not" => !each().all(|holds| holds),
             Meta::List(_) => each().any(|holds| holds),

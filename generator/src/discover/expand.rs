@@ -19,7 +19,11 @@ enum Part {
     Group(Group, Vec<Part>),
     /// `$name`, with its fragment specifier in a matcher.
     Variable(Ident, String),
-    Repeat { parts: Vec<Part>, separator: Vec<TokenTree>, at_most_once: bool },
+    Repeat {
+        parts: Vec<Part>,
+        separator: Vec<TokenTree>,
+        at_most_once: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -41,7 +45,9 @@ pub struct Rules(Vec<Rule>);
 
 impl Rules {
     pub fn parse(definition: TokenStream) -> Rules {
-        let groups = definition.into_iter().filter_map(|token| if let TokenTree::Group(group) = token { Some(group.stream()) } else { None });
+        let groups = definition
+            .into_iter()
+            .filter_map(|token| if let TokenTree::Group(group) = token { Some(group.stream()) } else { None });
         let groups: Vec<TokenStream> = groups.collect();
         let rule = |pair: &[TokenStream]| Rule {
             matcher: parts(pair[0].clone(), true),
@@ -57,8 +63,10 @@ impl Rules {
         self.0.iter().find_map(|rule| {
             let mut captures = Captures::new();
             (|input: ParseStream| capture(&rule.matcher, input, &mut captures)).parse2(arguments.clone()).ok()?;
-            let fresh = |name: &String| (2..).map(|number| format!("{name}_{number}")).find(|fresh| !taken.contains(fresh));
-            let renamed = rule.declares.intersection(taken).filter_map(|name| Some((name.clone(), fresh(name)?))).collect();
+            let fresh =
+                |name: &String| (2..).map(|number| format!("{name}_{number}")).find(|fresh| !taken.contains(fresh));
+            let renamed =
+                rule.declares.intersection(taken).filter_map(|name| Some((name.clone(), fresh(name)?))).collect();
             Transcriber { captures: &captures, renamed, turns: Vec::new(), budget }.write(&rule.transcriber)
         })
     }
@@ -68,7 +76,8 @@ fn parts(tokens: TokenStream, is_matcher: bool) -> Vec<Part> {
     let mut tokens = tokens.into_iter().peekable();
     let mut found = Vec::new();
     while let Some(token) = tokens.next() {
-        let after_dollar = tokens.next_if(|next| is_punct(&token, '$') && matches!(next, TokenTree::Ident(_) | TokenTree::Group(_)));
+        let after_dollar =
+            tokens.next_if(|next| is_punct(&token, '$') && matches!(next, TokenTree::Ident(_) | TokenTree::Group(_)));
         found.push(match (token, after_dollar) {
             (_, Some(TokenTree::Ident(name))) if name == "crate" => Part::Token(name.into()),
             (_, Some(TokenTree::Ident(name))) => {
@@ -77,7 +86,8 @@ fn parts(tokens: TokenStream, is_matcher: bool) -> Vec<Part> {
             }
             (_, Some(TokenTree::Group(group))) => {
                 let is_operator = |token: &TokenTree| "*+?".chars().any(|operator| is_punct(token, operator));
-                let mut separator: Vec<TokenTree> = std::iter::from_fn(|| tokens.next_if(|token| !is_operator(token))).collect();
+                let mut separator: Vec<TokenTree> =
+                    std::iter::from_fn(|| tokens.next_if(|token| !is_operator(token))).collect();
                 let mut operator = tokens.next();
                 // `$(…)+*` repeats with a `+` between.
                 let is_joined = matches!(&operator, Some(TokenTree::Punct(punct)) if punct.spacing() == Spacing::Joint);
@@ -107,7 +117,11 @@ fn variables(parts: &[Part]) -> Vec<&Ident> {
 }
 
 fn expect(token: &TokenTree, input: ParseStream) -> syn::Result<()> {
-    if input.parse::<TokenTree>()?.to_string() == token.to_string() { Ok(()) } else { Err(input.error("another token")) }
+    if input.parse::<TokenTree>()?.to_string() == token.to_string() {
+        Ok(())
+    } else {
+        Err(input.error("another token"))
+    }
 }
 
 fn capture(matcher: &[Part], input: ParseStream, captures: &mut Captures) -> syn::Result<()> {
@@ -120,7 +134,9 @@ fn capture(matcher: &[Part], input: ParseStream, captures: &mut Captures) -> syn
                 }
                 _ => return Err(input.error("another delimiter")),
             },
-            Part::Variable(name, fragment) => drop(captures.insert(name.clone(), Capture::One(parse_fragment(fragment, input)?))),
+            Part::Variable(name, fragment) => {
+                drop(captures.insert(name.clone(), Capture::One(parse_fragment(fragment, input)?)))
+            }
             Part::Repeat { parts, separator, at_most_once } => {
                 let mut turns: Vec<Captures> = Vec::new();
                 while !input.is_empty() && (turns.is_empty() || !at_most_once) {
@@ -133,7 +149,10 @@ fn capture(matcher: &[Part], input: ParseStream, captures: &mut Captures) -> syn
                     turns.push(turn);
                 }
                 for name in variables(parts) {
-                    captures.insert(name.clone(), Capture::Many(turns.iter_mut().filter_map(|turn| turn.remove(name)).collect()));
+                    captures.insert(
+                        name.clone(),
+                        Capture::Many(turns.iter_mut().filter_map(|turn| turn.remove(name)).collect()),
+                    );
                 }
             }
         }
@@ -146,7 +165,13 @@ fn parse_fragment(fragment: &str, input: ParseStream) -> syn::Result<TokenStream
         Ok(input.parse::<T>()?.into_token_stream())
     }
     // Invisible delimiters keep `$a * 2` right when `$a` is `1 + 1`.
-    let whole = |tokens: TokenStream| if tokens.clone().into_iter().nth(1).is_some() { Group::new(Delimiter::None, tokens).into_token_stream() } else { tokens };
+    let whole = |tokens: TokenStream| {
+        if tokens.clone().into_iter().nth(1).is_some() {
+            Group::new(Delimiter::None, tokens).into_token_stream()
+        } else {
+            tokens
+        }
+    };
     match fragment {
         "expr" | "expr_2021" => tokens::<syn::Expr>(input).map(whole),
         "ty" => tokens::<syn::Type>(input).map(whole),
@@ -189,7 +214,9 @@ impl<'a> Transcriber<'a> {
         for (index, part) in parts.iter().enumerate() {
             *self.budget = self.budget.checked_sub(1)?;
             match part {
-                Part::Token(TokenTree::Ident(word)) if !is_member(parts, index) && self.renamed.contains_key(&word.to_string()) => {
+                Part::Token(TokenTree::Ident(word))
+                    if !is_member(parts, index) && self.renamed.contains_key(&word.to_string()) =>
+                {
                     format_ident!("{}", self.renamed[&word.to_string()]).to_tokens(&mut out);
                 }
                 Part::Token(token) => out.extend([token.clone()]),
@@ -204,7 +231,8 @@ impl<'a> Transcriber<'a> {
                     None => out.extend(quote::quote!($#name)),
                 },
                 Part::Repeat { parts, separator, .. } => {
-                    let length = |name| if let Some(Capture::Many(each)) = self.current(name) { Some(each.len()) } else { None };
+                    let length =
+                        |name| if let Some(Capture::Many(each)) = self.current(name) { Some(each.len()) } else { None };
                     for turn in 0..variables(parts).into_iter().find_map(length)? {
                         out.extend(separator.iter().filter(|_| turn > 0).cloned());
                         self.turns.push(turn);
@@ -219,7 +247,11 @@ impl<'a> Transcriber<'a> {
 }
 
 fn size(tokens: &TokenStream) -> usize {
-    tokens.clone().into_iter().map(|token| if let TokenTree::Group(group) = token { 1 + size(&group.stream()) } else { 1 }).sum()
+    tokens
+        .clone()
+        .into_iter()
+        .map(|token| if let TokenTree::Group(group) = token { 1 + size(&group.stream()) } else { 1 })
+        .sum()
 }
 
 /// Whether the word at `index` follows `.` or `::`, or is called, and so is no variable.
@@ -236,10 +268,14 @@ fn declared(tokens: TokenStream) -> BTreeSet<String> {
             match &token {
                 _ if is_word(&token, "let") || is_word(&token, "for") => in_pattern = true,
                 _ if is_word(&token, "in") || "=:;".chars().any(|end| is_punct(&token, end)) => in_pattern = false,
-                TokenTree::Group(group) => find(group.stream(), in_pattern && group.delimiter() != Delimiter::Brace, names),
+                TokenTree::Group(group) => {
+                    find(group.stream(), in_pattern && group.delimiter() != Delimiter::Brace, names)
+                }
                 TokenTree::Ident(word) if in_pattern && !after_dollar => {
                     let word = word.to_string();
-                    names.extend((word.starts_with(char::is_lowercase) && word != "mut" && word != "ref").then_some(word));
+                    names.extend(
+                        (word.starts_with(char::is_lowercase) && word != "mut" && word != "ref").then_some(word),
+                    );
                 }
                 _ => {}
             }
@@ -257,13 +293,15 @@ mod tests {
 
     fn expand(definition: &str, arguments: &str) -> Option<String> {
         let arguments: TokenStream = arguments.parse().ok()?;
-        let expanded = Rules::parse(definition.parse().ok()?).expand(&arguments, &crate::syntax::words(&arguments), &mut 1000)?;
+        let expanded =
+            Rules::parse(definition.parse().ok()?).expand(&arguments, &crate::syntax::words(&arguments), &mut 1000)?;
         Some(expanded.to_string().replace(' ', ""))
     }
 
     #[test]
     fn takes_the_first_rule_that_matches() {
-        let rules = "($a:expr) => { one($a) }; ($a:expr, $($rest:ident => $n:literal),*) => { $(many($a, $rest, $n);)* }";
+        let rules =
+            "($a:expr) => { one($a) }; ($a:expr, $($rest:ident => $n:literal),*) => { $(many($a, $rest, $n);)* }";
         assert_eq!(expand(rules, "1").unwrap(), "one(1)");
         assert_eq!(expand(rules, "1, x => 2, y => -3").unwrap(), "many(1,x,2);many(1,y,-3);");
         assert_eq!(expand(rules, "1; 2"), None);

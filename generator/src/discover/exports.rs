@@ -25,8 +25,11 @@ impl Exports {
                 return self.reexported.extend(words(&import.tree));
             }
             Item::Impl(block) => {
-                let owner = if let syn::Type::Path(path) = &*block.self_ty { last_name(&path.path) } else { String::new() };
-                let methods = block.items.iter().filter_map(|member| if let ImplItem::Fn(method) = member { Some(method.sig.ident.to_string()) } else { None });
+                let owner =
+                    if let syn::Type::Path(path) = &*block.self_ty { last_name(&path.path) } else { String::new() };
+                let methods = block.items.iter().filter_map(|member| {
+                    if let ImplItem::Fn(method) = member { Some(method.sig.ident.to_string()) } else { None }
+                });
                 return self.functions.extend(methods.map(|name| (file.to_owned(), name, Some(owner.clone()))));
             }
             Item::Fn(item) => (&item.vis, &item.sig.ident),
@@ -46,13 +49,17 @@ impl Exports {
 
     /// By file and name. A name that a file has twice is hidden only if both are.
     pub fn hidden(&self) -> BTreeSet<(String, String)> {
-        let is_reachable = |(name, module): &&(String, Option<String>)| module.as_ref().is_none_or(|module| self.reexported.contains(name) || self.globbed.contains(module));
+        let is_reachable = |(name, module): &&(String, Option<String>)| {
+            module.as_ref().is_none_or(|module| self.reexported.contains(name) || self.globbed.contains(module))
+        };
         let reachable: BTreeSet<&String> = self.public.iter().filter(is_reachable).map(|(name, _)| name).collect();
         let (visible, hidden): (Vec<_>, Vec<_>) = self.functions.iter().partition(|(_, name, owner)| match owner {
             Some(owner) => reachable.contains(owner) || !self.types.contains(owner),
             None => reachable.contains(name),
         });
-        let places = |functions: Vec<&(String, String, Option<String>)>| functions.into_iter().map(|(file, name, _)| (file.clone(), name.clone())).collect::<BTreeSet<_>>();
+        let places = |functions: Vec<&(String, String, Option<String>)>| {
+            functions.into_iter().map(|(file, name, _)| (file.clone(), name.clone())).collect::<BTreeSet<_>>()
+        };
         &places(hidden) - &places(visible)
     }
 }

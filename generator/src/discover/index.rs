@@ -20,7 +20,11 @@ pub struct Effects {
 
 impl Effects {
     pub fn add(&mut self, other: Effects) {
-        *self = Effects { state: self.state | other.state, files: self.files | other.files, hosts: self.hosts | other.hosts };
+        *self = Effects {
+            state: self.state | other.state,
+            files: self.files | other.files,
+            hosts: self.hosts | other.hosts,
+        };
     }
 
     pub fn any(self) -> bool {
@@ -141,7 +145,8 @@ impl Index {
         let name = match item {
             Item::Fn(item) => return function(None, false, &item.sig, item.block.to_token_stream()),
             Item::Impl(block) => {
-                let owner = if let syn::Type::Path(path) = &*block.self_ty { last_name(&path.path) } else { String::new() };
+                let owner =
+                    if let syn::Type::Path(path) = &*block.self_ty { last_name(&path.path) } else { String::new() };
                 self.has_unseen_methods |= block.items.iter().any(|member| matches!(member, ImplItem::Macro(_)));
                 for member in &block.items {
                     if let ImplItem::Fn(member) = member
@@ -155,14 +160,23 @@ impl Index {
             Item::Trait(item) => {
                 for member in &item.items {
                     if let TraitItem::Fn(member) = member {
-                        function(Some(item.ident.to_string()), !is_test_code, &member.sig, member.default.to_token_stream());
+                        function(
+                            Some(item.ident.to_string()),
+                            !is_test_code,
+                            &member.sig,
+                            member.default.to_token_stream(),
+                        );
                     }
                 }
                 &item.ident
             }
             Item::Static(item) => {
-                let is_shared_mutably = |word: &String| ["Atomic", "Mutex", "Lock", "Cell", "Once", "Lazy"].iter().any(|part| word.contains(part));
-                if matches!(item.mutability, syn::StaticMutability::Mut(_)) || words(&item.ty).iter().any(is_shared_mutably) {
+                let is_shared_mutably = |word: &String| {
+                    ["Atomic", "Mutex", "Lock", "Cell", "Once", "Lazy"].iter().any(|part| word.contains(part))
+                };
+                if matches!(item.mutability, syn::StaticMutability::Mut(_))
+                    || words(&item.ty).iter().any(is_shared_mutably)
+                {
                     self.mutable_statics.insert(item.ident.to_string());
                 }
                 &item.ident
@@ -171,7 +185,9 @@ impl Index {
                 let is_static_name = |word: &String| word.len() > 1 && !word.contains(char::is_lowercase);
                 return self.mutable_statics.extend(words(&item.mac.tokens).into_iter().filter(is_static_name));
             }
-            Item::Macro(syn::ItemMacro { ident: Some(name), .. }) if !is_test_code => return self.macros.extend([name.to_string()]),
+            Item::Macro(syn::ItemMacro { ident: Some(name), .. }) if !is_test_code => {
+                return self.macros.extend([name.to_string()]);
+            }
             Item::Struct(item) => &item.ident,
             Item::Enum(item) => &item.ident,
             Item::Type(item) => &item.ident,
@@ -185,7 +201,8 @@ impl Index {
     /// Passes effects and locations from callees to their callers, until nothing changes.
     pub(super) fn finish(&mut self) {
         loop {
-            let leaves_process = self.functions.values().flatten().any(|signature| signature.effects.leave_the_process());
+            let leaves_process =
+                self.functions.values().flatten().any(|signature| signature.effects.leave_the_process());
             let mut changes = Vec::new();
             for (name, all) in &self.functions {
                 for (position, signature) in all.iter().enumerate() {
@@ -196,7 +213,9 @@ impl Index {
                             || (effects.any() && self.locates(&signature.body, &parameter.name))
                     };
                     let locations: Vec<bool> = signature.parameters.iter().map(is_location).collect();
-                    if effects != signature.effects || signature.parameters.iter().zip(&locations).any(|(old, new)| old.is_location != *new) {
+                    if effects != signature.effects
+                        || signature.parameters.iter().zip(&locations).any(|(old, new)| old.is_location != *new)
+                    {
                         changes.push((name.clone(), position, effects, locations));
                     }
                 }
@@ -213,15 +232,38 @@ impl Index {
     }
 
     fn callees(&self, call: &Call) -> Vec<&Signature> {
-        if call.is_method { self.methods(&call.name).collect() } else { self.functions(call.owner.as_deref(), &call.name) }
+        if call.is_method {
+            self.methods(&call.name).collect()
+        } else {
+            self.functions(call.owner.as_deref(), &call.name)
+        }
     }
 
     fn effects_of(&self, body: &Body) -> Effects {
         let uses = |names: &[&str]| names.iter().any(|name| body.words.contains(*name) && !self.defines(name));
         let mut effects = Effects {
             state: uses(&["set_var", "remove_var"]) || body.words.iter().any(|word| self.is_state(word)),
-            files: uses(&["fs", "File", "OpenOptions", "temp_dir", "tempdir", "tempfile", "TempDir", "NamedTempFile", "set_current_dir", "read_dir"]),
-            hosts: uses(&["TcpStream", "TcpListener", "UdpSocket", "UnixStream", "UnixListener", "to_socket_addrs", "Command"]),
+            files: uses(&[
+                "fs",
+                "File",
+                "OpenOptions",
+                "temp_dir",
+                "tempdir",
+                "tempfile",
+                "TempDir",
+                "NamedTempFile",
+                "set_current_dir",
+                "read_dir",
+            ]),
+            hosts: uses(&[
+                "TcpStream",
+                "TcpListener",
+                "UdpSocket",
+                "UnixStream",
+                "UnixListener",
+                "to_socket_addrs",
+                "Command",
+            ]),
         };
         body.calls.iter().flat_map(|call| self.callees(call)).for_each(|callee| effects.add(callee.effects));
         effects
@@ -236,8 +278,11 @@ impl Index {
         body.calls.iter().any(|call| {
             let mut passed = call.arguments.iter().enumerate().filter(|(_, words)| !derived.is_disjoint(words));
             passed.any(|(position, _)| {
-                let takes_location = |callee: &&Signature| callee.parameters.get(position).is_some_and(|parameter| parameter.is_location);
-                is_location_argument(call.owner.as_deref(), &call.name, position) || self.callees(call).iter().any(takes_location)
+                let takes_location = |callee: &&Signature| {
+                    callee.parameters.get(position).is_some_and(|parameter| parameter.is_location)
+                };
+                is_location_argument(call.owner.as_deref(), &call.name, position)
+                    || self.callees(call).iter().any(takes_location)
             })
         })
     }
@@ -249,30 +294,63 @@ pub fn is_location_argument(owner: Option<&str>, name: &str, position: usize) ->
     match owner {
         Some("fs") => position == 0 || name != "write",
         Some("env") => position == 0,
-        Some("File" | "Path" | "PathBuf" | "Command" | "TcpStream" | "TcpListener" | "UdpSocket" | "UnixStream" | "UnixListener") => true,
+        Some(
+            "File" | "Path" | "PathBuf" | "Command" | "TcpStream" | "TcpListener" | "UdpSocket" | "UnixStream"
+            | "UnixListener",
+        ) => true,
         Some(_) => false,
-        None => matches!(name, "open" | "join" | "with_extension" | "with_file_name" | "arg" | "args" | "current_dir" | "connect" | "send_to"),
+        None => matches!(
+            name,
+            "open"
+                | "join"
+                | "with_extension"
+                | "with_file_name"
+                | "arg"
+                | "args"
+                | "current_dir"
+                | "connect"
+                | "send_to"
+        ),
     }
 }
 
 fn is_location_name(name: &str) -> bool {
-    const NAMES: &[&str] = &["path", "dir", "directory", "folder", "file", "filename", "host", "hostname", "addr", "address", "program"];
+    const NAMES: &[&str] =
+        &["path", "dir", "directory", "folder", "file", "filename", "host", "hostname", "addr", "address", "program"];
     name.rsplit('_').next().is_some_and(|last| NAMES.contains(&last)) || name == "file_name"
 }
 
 impl Signature {
-    fn new(owner: Option<String>, extends: bool, is_test_code: bool, signature: &syn::Signature, body: TokenStream) -> Signature {
+    fn new(
+        owner: Option<String>,
+        extends: bool,
+        is_test_code: bool,
+        signature: &syn::Signature,
+        body: TokenStream,
+    ) -> Signature {
         let generics = &signature.generics;
-        let bounds = generics.params.iter().map(words).chain(generics.where_clause.iter().flat_map(|clause| &clause.predicates).map(words));
+        let bounds = generics
+            .params
+            .iter()
+            .map(words)
+            .chain(generics.where_clause.iter().flat_map(|clause| &clause.predicates).map(words));
         let bounds: Vec<BTreeSet<String>> = bounds.collect();
         let parameter = |parameter: &syn::FnArg| {
             let syn::FnArg::Typed(parameter) = parameter else { return None };
             let mut types = words(&parameter.ty);
-            let is_about_it = |bound: &&BTreeSet<String>| generics.type_params().any(|generic| [&types, *bound].iter().all(|set| set.contains(&generic.ident.to_string())));
+            let is_about_it = |bound: &&BTreeSet<String>| {
+                generics
+                    .type_params()
+                    .any(|generic| [&types, *bound].iter().all(|set| set.contains(&generic.ident.to_string())))
+            };
             let bounded: Vec<String> = bounds.iter().filter(is_about_it).flatten().cloned().collect();
             types.extend(bounded);
             Some(Parameter {
-                name: if let syn::Pat::Ident(name) = &*parameter.pat { syn::ext::IdentExt::unraw(&name.ident).to_string() } else { String::new() },
+                name: if let syn::Pat::Ident(name) = &*parameter.pat {
+                    syn::ext::IdentExt::unraw(&name.ident).to_string()
+                } else {
+                    String::new()
+                },
                 takes_range: types.iter().any(|word| word.contains("Range")),
                 is_location: ["Path", "PathBuf", "ToSocketAddrs"].iter().any(|name| types.contains(*name)),
             })
@@ -308,10 +386,18 @@ impl Body {
                 self.bindings.extend(name.map(|name| (name.to_string(), words_of(statement))));
             }
             let TokenTree::Group(group) = token else { continue };
-            if let ([before @ .., TokenTree::Ident(name)], Delimiter::Parenthesis) = (&tokens[..index], group.delimiter()) {
+            if let ([before @ .., TokenTree::Ident(name)], Delimiter::Parenthesis) =
+                (&tokens[..index], group.delimiter())
+            {
                 let arguments: Vec<TokenTree> = group.stream().into_iter().collect();
                 self.calls.push(Call {
-                    owner: if let [.., TokenTree::Ident(owner), _, colon] = before && is_punct(colon, ':') { Some(owner.to_string()) } else { None },
+                    owner: if let [.., TokenTree::Ident(owner), _, colon] = before
+                        && is_punct(colon, ':')
+                    {
+                        Some(owner.to_string())
+                    } else {
+                        None
+                    },
                     name: name.to_string(),
                     is_method: before.last().is_some_and(|dot| is_punct(dot, '.')),
                     arguments: arguments.split(|token| is_punct(token, ',')).map(words_of).collect(),

@@ -32,7 +32,17 @@ impl<'a> Lowering<'a> {
     pub fn run(function: &mut ItemFn, cfg: &'a Cfg, macros: &'a TestMacros, folder: &'a str) -> Self {
         let taken = words(&*function);
         let local_macros = TestMacros::new();
-        let mut lowering = Lowering { cfg, macros, local_macros, folder, taken, depth: 0, budget: MAX_TOKENS, items: Vec::new(), too_large: false };
+        let mut lowering = Lowering {
+            cfg,
+            macros,
+            local_macros,
+            folder,
+            taken,
+            depth: 0,
+            budget: MAX_TOKENS,
+            items: Vec::new(),
+            too_large: false,
+        };
         lowering.visit_block_mut(&mut function.block);
         variables::make_unique(&mut function.sig, &mut function.block);
         lowering
@@ -61,23 +71,27 @@ impl<'a> Lowering<'a> {
                     self.items.push(item.clone());
                     out.push(Stmt::Item(item));
                 }
-                Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) => match self.expand(&mac).and_then(|tokens| Block::parse_within.parse2(tokens).ok()) {
-                    Some(mut expanded) => {
-                        if let Some(Stmt::Expr(_, semi) | Stmt::Macro(syn::StmtMacro { semi_token: semi, .. })) = expanded.last_mut() {
-                            *semi = semi.or(semi_token);
+                Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) => {
+                    match self.expand(&mac).and_then(|tokens| Block::parse_within.parse2(tokens).ok()) {
+                        Some(mut expanded) => {
+                            if let Some(Stmt::Expr(_, semi) | Stmt::Macro(syn::StmtMacro { semi_token: semi, .. })) =
+                                expanded.last_mut()
+                            {
+                                *semi = semi.or(semi_token);
+                            }
+                            self.depth += 1;
+                            self.statements(expanded, out);
+                            self.depth -= 1;
                         }
-                        self.depth += 1;
-                        self.statements(expanded, out);
-                        self.depth -= 1;
+                        None => out.push(match macros::lower(&mac) {
+                            Some(mut call) => {
+                                self.visit_expr_mut(&mut call);
+                                Stmt::Expr(call, semi_token)
+                            }
+                            None => Stmt::Macro(syn::StmtMacro { attrs: Vec::new(), mac, semi_token }),
+                        }),
                     }
-                    None => out.push(match macros::lower(&mac) {
-                        Some(mut call) => {
-                            self.visit_expr_mut(&mut call);
-                            Stmt::Expr(call, semi_token)
-                        }
-                        None => Stmt::Macro(syn::StmtMacro { attrs: Vec::new(), mac, semi_token }),
-                    }),
-                },
+                }
                 _ => {
                     self.visit_stmt_mut(&mut stmt);
                     out.push(stmt);
@@ -89,7 +103,10 @@ impl<'a> Lowering<'a> {
     /// A harness file is somewhere else, so a relative `include_str!` must say from where.
     fn anchor_include(&self, mac: &mut Macro) {
         let first_literal = mac.tokens.to_string().trim_start_matches("concat ! (").to_owned();
-        if last_name(&mac.path).starts_with("include") && first_literal.starts_with('"') && !first_literal.starts_with("\"/") {
+        if last_name(&mac.path).starts_with("include")
+            && first_literal.starts_with('"')
+            && !first_literal.starts_with("\"/")
+        {
             let (folder, path) = (format!("/{}/", self.folder), &mac.tokens);
             mac.tokens = quote::quote!(concat!(env!("CARGO_MANIFEST_DIR"), #folder, #path));
         }
@@ -116,7 +133,9 @@ impl VisitMut for Lowering<'_> {
                 self.visit_expr_mut(expr);
             }
             Expr::Macro(syn::ExprMacro { mac, .. }) => {
-                let as_expr = |tokens: TokenStream| syn::parse2(tokens.clone()).or_else(|_| syn::parse2(quote::quote!({ #tokens }))).ok();
+                let as_expr = |tokens: TokenStream| {
+                    syn::parse2(tokens.clone()).or_else(|_| syn::parse2(quote::quote!({ #tokens }))).ok()
+                };
                 match self.expand(mac).and_then(as_expr).or_else(|| macros::lower(mac)) {
                     Some(lowered) => {
                         *expr = lowered;

@@ -112,7 +112,12 @@ impl Crate {
     /// The nearest thing to a place for a test whose source was not found.
     pub fn place_of_module_of(&self, test: &str) -> Option<Place> {
         let path: Vec<String> = test.split("::").map(str::to_owned).collect();
-        self.modules.iter().filter(|module| path.starts_with(&module.path)).max_by_key(|module| module.path.len())?.place.clone()
+        self.modules
+            .iter()
+            .filter(|module| path.starts_with(&module.path))
+            .max_by_key(|module| module.path.len())?
+            .place
+            .clone()
     }
 
     pub fn helper(&self, id: HelperId) -> &Function {

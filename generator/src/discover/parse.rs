@@ -40,7 +40,9 @@ fn prune(tokens: TokenStream, depth: usize) -> TokenStream {
 
 fn skip_item(input: ParseStream) -> syn::Result<Vec<TokenTree>> {
     let mut tokens: Vec<TokenTree> = Vec::new();
-    let ends = |token: &TokenTree| is_punct(token, ';') || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    let ends = |token: &TokenTree| {
+        is_punct(token, ';') || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+    };
     while !input.is_empty() && !tokens.last().is_some_and(ends) {
         tokens.push(input.parse()?);
     }
@@ -73,7 +75,9 @@ fn modernize(tokens: TokenStream) -> TokenStream {
         }
         modern.push(match &token {
             TokenTree::Group(group) => regroup(group, modernize(group.stream())),
-            TokenTree::Ident(word) if word == "async" || word == "await" => syn::Ident::new_raw(&word.to_string(), word.span()).into(),
+            TokenTree::Ident(word) if word == "async" || word == "await" => {
+                syn::Ident::new_raw(&word.to_string(), word.span()).into()
+            }
             _ => token,
         });
     }

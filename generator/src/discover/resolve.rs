@@ -19,9 +19,47 @@ enum Found {
 }
 
 const PRELUDE: &[&str] = &[
-    "std", "core", "alloc", "Some", "None", "Ok", "Err", "Option", "Result", "String", "Vec", "Box", "drop", "Default", "From", "Into",
-    "TryFrom", "Iterator", "IntoIterator", "ToString", "Clone", "Send", "Sync", "size_of", "bool", "char", "str", "f32", "f64", "u8",
-    "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+    "std",
+    "core",
+    "alloc",
+    "Some",
+    "None",
+    "Ok",
+    "Err",
+    "Option",
+    "Result",
+    "String",
+    "Vec",
+    "Box",
+    "drop",
+    "Default",
+    "From",
+    "Into",
+    "TryFrom",
+    "Iterator",
+    "IntoIterator",
+    "ToString",
+    "Clone",
+    "Send",
+    "Sync",
+    "size_of",
+    "bool",
+    "char",
+    "str",
+    "f32",
+    "f64",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+    "u128",
+    "usize",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "i128",
+    "isize",
 ];
 
 /// Imports can form cycles.
@@ -46,7 +84,8 @@ impl Crate {
 
     /// A `use` path of `module`, as it reads from any module of the crate.
     pub fn absolute(&self, path: &[String], module: ModuleId) -> Vec<String> {
-        let is_relative = matches!(path[0].as_str(), "self" | "super") || self.module(module).modules.contains_key(&path[0]);
+        let is_relative =
+            matches!(path[0].as_str(), "self" | "super") || self.module(module).modules.contains_key(&path[0]);
         if !is_relative {
             return path.to_vec();
         }
@@ -57,7 +96,10 @@ impl Crate {
     }
 
     fn has_foreign_glob(&self, module: ModuleId) -> bool {
-        self.module(module).globs.iter().any(|glob| matches!(self.follow(glob, module, MAX_HOPS), Some(Found::Origin(Origin::Foreign(_)))))
+        self.module(module)
+            .globs
+            .iter()
+            .any(|glob| matches!(self.follow(glob, module, MAX_HOPS), Some(Found::Origin(Origin::Foreign(_)))))
     }
 
     fn follow(&self, import: &[String], module: ModuleId, hops: usize) -> Option<Found> {
@@ -79,7 +121,9 @@ impl Crate {
         for (index, segment) in rest.iter().enumerate() {
             found = match found {
                 Found::Module(module) => self.member(segment, module, index + 1 == rest.len(), hops)?,
-                Found::Origin(Origin::Foreign(path)) => Found::Origin(Origin::Foreign([path, vec![segment.clone()]].concat())),
+                Found::Origin(Origin::Foreign(path)) => {
+                    Found::Origin(Origin::Foreign([path, vec![segment.clone()]].concat()))
+                }
                 Found::Origin(_) => Found::Origin(Origin::Package),
             };
         }
@@ -90,7 +134,8 @@ impl Crate {
         if self.library.as_deref() == Some(name) || name == "self" {
             return Some(Found::Origin(Origin::Package));
         }
-        (PRELUDE.contains(&name) || self.dependencies.contains(name)).then(|| Found::Origin(Origin::Foreign(vec![name.to_owned()])))
+        (PRELUDE.contains(&name) || self.dependencies.contains(name))
+            .then(|| Found::Origin(Origin::Foreign(vec![name.to_owned()])))
     }
 
     fn member(&self, name: &str, id: ModuleId, is_last: bool, hops: usize) -> Option<Found> {

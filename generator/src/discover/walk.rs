@@ -41,9 +41,17 @@ fn read_with(root: &Root, test_macros: TestMacros) -> Result<(Crate, TestMacros)
         imports_from_root: root.is_2015,
         ..Crate::default()
     };
-    let mut walker = Walker { krate, root, macros: test_macros.clone(), test_macros, exported: TestMacros::new(), budget: 0 };
+    let mut walker =
+        Walker { krate, root, macros: test_macros.clone(), test_macros, exported: TestMacros::new(), budget: 0 };
     let file = root.file.to_owned();
-    let scope = Scope { module: ModuleId(0), dir: ModuleDir::beside(&file), file, is_test: root.only_tests, expansions: 0, depth: 0 };
+    let scope = Scope {
+        module: ModuleId(0),
+        dir: ModuleDir::beside(&file),
+        file,
+        is_test: root.only_tests,
+        expansions: 0,
+        depth: 0,
+    };
     walker.krate.attributes = walker.file(scope)?;
     walker.krate.index.finish();
     Ok((walker.krate, walker.exported))
@@ -89,7 +97,8 @@ impl Walker<'_> {
 
     fn items(&mut self, items: Vec<Item>, scope: &Scope) -> Result<()> {
         for mut item in items {
-            let Some(only_in_tests) = attributes(&mut item).and_then(|attributes| self.root.cfg.apply(attributes)) else {
+            let Some(only_in_tests) = attributes(&mut item).and_then(|attributes| self.root.cfg.apply(attributes))
+            else {
                 continue;
             };
             let scope = &Scope { is_test: scope.is_test || only_in_tests, ..scope.clone() };
@@ -107,13 +116,16 @@ impl Walker<'_> {
                 Item::Use(import) => self.import(&import.tree, Vec::new(), scope.module),
                 Item::ExternCrate(item) => {
                     let name = item.rename.as_ref().map_or(&item.ident, |(_, rename)| rename).to_string();
-                    self.krate.modules[scope.module.0].imports.insert(name, vec![String::new(), item.ident.to_string()]);
+                    self.krate.modules[scope.module.0]
+                        .imports
+                        .insert(name, vec![String::new(), item.ident.to_string()]);
                     if scope.depth == 1 && scope.module.0 == 0 && scope.expansions == 0 {
                         self.krate.extern_crates.push(item);
                     }
                 }
                 Item::Fn(item) if is_test_function => {
-                    let name = [&self.krate.module(scope.module).path[..], &[item.sig.ident.to_string()]].concat().join("::");
+                    let name =
+                        [&self.krate.module(scope.module).path[..], &[item.sig.ident.to_string()]].concat().join("::");
                     let function = self.function(item, scope, &HashMap::new());
                     self.krate.tests.push(Test { name, function });
                 }
@@ -139,7 +151,9 @@ impl Walker<'_> {
                 Definition::Helper(HelperId(self.krate.helpers.len() - 1))
             }
             Item::Const(_) if scope.is_test => Definition::TestConstant,
-            Item::Static(item) if scope.is_test && !self.krate.index.is_state(&item.ident.to_string()) => Definition::TestConstant,
+            Item::Static(item) if scope.is_test && !self.krate.index.is_state(&item.ident.to_string()) => {
+                Definition::TestConstant
+            }
             _ => Definition::Other,
         }
     }
@@ -171,10 +185,19 @@ impl Walker<'_> {
         let is_public = parent.is_public && matches!(item.vis, syn::Visibility::Public(_));
         let mountable = parent.mountable && scope.expansions == 0;
         let place = item.content.as_ref().map(|_| self.place(scope, item.ident.span().start().line));
-        self.krate.modules.push(Module { path, parent: Some(scope.module), place, mountable, is_public, ..Module::default() });
+        self.krate.modules.push(Module {
+            path,
+            parent: Some(scope.module),
+            place,
+            mountable,
+            is_public,
+            ..Module::default()
+        });
         let path = item.attrs.iter().find_map(path_attribute);
         match item.content {
-            Some((_, items)) => self.items(items, &Scope { module: id, dir: scope.dir.inline(&name, path.as_deref()), ..scope.clone() }),
+            Some((_, items)) => {
+                self.items(items, &Scope { module: id, dir: scope.dir.inline(&name, path.as_deref()), ..scope.clone() })
+            }
             None => {
                 let (file, dir) = scope.dir.file(&name, path.as_deref());
                 self.file_if_present(Scope { module: id, file, dir, ..scope.clone() })
@@ -191,7 +214,8 @@ impl Walker<'_> {
         let name = last_name(&item.mac.path);
         if let Some(defined) = &item.ident {
             let rules = Rc::new(Rules::parse(item.mac.tokens.clone()));
-            let asserts = defined.to_string().starts_with("assert") && words(&item.mac.tokens).iter().any(|word| word.starts_with("assert"));
+            let asserts = defined.to_string().starts_with("assert")
+                && words(&item.mac.tokens).iter().any(|word| word.starts_with("assert"));
             if scope.is_test || asserts {
                 self.test_macros.insert(defined.to_string(), rules.clone());
                 if item.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export")) {

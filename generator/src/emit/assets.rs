@@ -30,8 +30,14 @@ pub fn add(files: &mut Files) {
     }
     // cargo tells builds in a shared target folder apart by version, not by content.
     let version = format!("{}+{}", env!("CARGO_PKG_VERSION"), &hash.hexdigest()[..8]);
-    files.insert("runtime/Cargo.toml".into(), include_str!("../../../templates/runtime.toml").replace("{{ version }}", &version));
-    files.insert("mirror/Cargo.toml".into(), include_str!("../../../templates/mirror.toml").replace("{{ version }}", &version));
+    files.insert(
+        "runtime/Cargo.toml".into(),
+        include_str!("../../../templates/runtime.toml").replace("{{ version }}", &version),
+    );
+    files.insert(
+        "mirror/Cargo.toml".into(),
+        include_str!("../../../templates/mirror.toml").replace("{{ version }}", &version),
+    );
     files.insert(".gitignore".into(), include_str!("../../../templates/gitignore").to_owned());
     files.insert(".gitattributes".into(), include_str!("../../../templates/gitattributes").to_owned());
     files.insert("README.md".into(), include_str!("../../../templates/README.md").to_owned());

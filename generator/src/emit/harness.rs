@@ -10,6 +10,7 @@ use quote::format_ident;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
+use syn::visit_mut::VisitMut;
 use syn::{Expr, Ident, Stmt, parse_quote};
 
 /// Where a piece of generated code is, so that a compile error can be traced to it.
@@ -28,7 +29,12 @@ pub enum Owner {
 }
 
 /// A name for each rewritten helper among `used`.
-pub fn helper_names(krate: &Crate, helpers: &Helpers, used: impl Iterator<Item = VersionId>, prefix: &str) -> BTreeMap<VersionId, Ident> {
+pub fn helper_names(
+    krate: &Crate,
+    helpers: &Helpers,
+    used: impl Iterator<Item = VersionId>,
+    prefix: &str,
+) -> BTreeMap<VersionId, Ident> {
     let (mut names, mut taken) = (BTreeMap::new(), BTreeSet::new());
     for id in used {
         let written = syn::ext::IdentExt::unraw(&krate.helper(helpers.get(id).helper).item.sig.ident);
@@ -58,7 +64,9 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
     let mut line_counts: BTreeMap<ModuleId, usize> = BTreeMap::new();
     let mut append = |module: ModuleId, owner: Owner, code: String, input| {
         let file = PathBuf::from("harnesses").join(&target.binary.name).join(file_for(&krate.module(module).path));
-        let text = files.entry(file.clone()).or_insert_with(|| format!("// {NOTICE}\n\nuse crate::fuzz_target::{{FuzzHarness, FuzzHelpers, OrReject as _}};\n"));
+        let text = files.entry(file.clone()).or_insert_with(|| {
+            format!("// {NOTICE}\n\nuse crate::fuzz_target::{{FuzzHarness, FuzzHelpers, OrReject as _}};\n")
+        });
         let count = line_counts.entry(module).or_insert_with(|| text.lines().count());
         let start = *count + 2;
         *count += 1 + code.lines().count();
@@ -69,16 +77,21 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
         let input = parameter_name(&case.body);
         let mut body = plan::guard(with_inputs(case), case.teardown_start);
         link_helpers(&mut body, &names, Some(&holder));
+        body.iter_mut().for_each(|stmt| GuardDrops.visit_stmt_mut(stmt));
         if case.writes {
             body.insert(0, parse_quote!(let _folder = fuzz_rt::writable_folder()?;));
         } else if case.effects.leave_the_process() {
             body.insert(0, parse_quote!(let _folder = fuzz_rt::scratch_folder()?;));
         }
-        let (module, name, origin) = (format_ident!("{}", target.binary.name), format_ident!("{}", case.name), origin(krate, case));
+        let (module, name, origin) =
+            (format_ident!("{}", target.binary.name), format_ident!("{}", case.name), origin(krate, case));
         let lifetime = super::inputs::borrows(case).then(|| quote::quote!(<'_>));
-        let mut method: syn::ImplItemFn = parse_quote!(fn run(__input: &Self) -> fuzz_rt::Outcome {});
+        let mut method: syn::ImplItemFn = parse_quote!(
+            fn run(__input: &Self) -> fuzz_rt::Outcome {}
+        );
         method.block.stmts = body;
-        let mut harness: syn::ItemImpl = parse_quote!(#[doc = #origin] impl FuzzHarness for fuzz_inputs::#module::#name #lifetime {});
+        let mut harness: syn::ItemImpl =
+            parse_quote!(#[doc = #origin] impl FuzzHarness for fuzz_inputs::#module::#name #lifetime {});
         harness.items.push(syn::ImplItem::Fn(method));
         append(case.module, Owner::Case(position), print::item_with_input(syn::Item::Impl(harness), input), input);
     }
@@ -86,13 +99,32 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
         let version = helpers.get(*id);
         let Some(mut function) = version.rewritten.clone() else { continue };
         link_helpers(&mut function.block.stmts, &names, Some(&holder));
-        let mut method: syn::ImplItemFn = parse_quote!(pub(crate) fn helper() {});
+        let mut method: syn::ImplItemFn = parse_quote!(
+            pub(crate) fn helper() {}
+        );
         (method.sig, method.block) = (syn::Signature { ident: name.clone(), ..function.sig }, *function.block);
         let mut block: syn::ItemImpl = parse_quote!(impl FuzzHelpers {});
         block.items.push(syn::ImplItem::Fn(method));
-        append(krate.helper(version.helper).module, Owner::Helper(version.helper), print::item(syn::Item::Impl(block)), "input");
+        append(
+            krate.helper(version.helper).module,
+            Owner::Helper(version.helper),
+            print::item(syn::Item::Impl(block)),
+            "input",
+        );
     }
     placed
+}
+
+/// Does for a `Drop` inside a test what the mirror does for those outside.
+struct GuardDrops;
+
+impl VisitMut for GuardDrops {
+    fn visit_impl_item_fn_mut(&mut self, method: &mut syn::ImplItemFn) {
+        if method.sig.ident == "drop" {
+            let body = &method.block;
+            method.block = parse_quote!({ fuzz_rt::dropping(|| #body) });
+        }
+    }
 }
 
 fn with_inputs(case: &Case) -> Vec<Stmt> {
@@ -100,11 +132,15 @@ fn with_inputs(case: &Case) -> Vec<Stmt> {
     replace_exprs(&mut body, |expr| match expr {
         // A list that is only looked at needs no copy.
         Expr::MethodCall(call) if ["iter", "len", "to_vec"].iter().any(|method| call.method == method) => {
-            Some(Expr::MethodCall(syn::ExprMethodCall { receiver: Box::new(cloned_input(&call.receiver)?), ..call.clone() }))
+            Some(Expr::MethodCall(syn::ExprMethodCall {
+                receiver: Box::new(cloned_input(&call.receiver)?),
+                ..call.clone()
+            }))
         }
-        Expr::Reference(reference) if reference.mutability.is_none() => {
-            Some(Expr::Reference(syn::ExprReference { expr: Box::new(cloned_input(&reference.expr)?), ..reference.clone() }))
-        }
+        Expr::Reference(reference) if reference.mutability.is_none() => Some(Expr::Reference(syn::ExprReference {
+            expr: Box::new(cloned_input(&reference.expr)?),
+            ..reference.clone()
+        })),
         _ => Site::of(expr).map(|Site(field)| case.fields[field].binding.read(&identifier(&case.fields[field].name))),
     });
     body

@@ -9,7 +9,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 pub fn add(targets: &[Target], files: &mut Files) {
-    let mut root = format!("//! What each case takes in place of its test's literals.\n//! {NOTICE}\n#![allow(non_snake_case, clippy::type_complexity)]\n\n");
+    let mut root = format!(
+        "//! What each case takes in place of its test's literals.\n//! {NOTICE}\n#![allow(non_snake_case, clippy::type_complexity)]\n\n"
+    );
     for Target { binary, plan } in targets {
         root += &format!("#[path = \"inputs_{0}.rs\"]\npub mod {0};\n", binary.name);
         let mut text = format!("//! {NOTICE}\n\nuse arbitrary::Arbitrary;\nuse fuzz_rt::field;\n");
@@ -24,7 +26,11 @@ pub fn borrows(case: &Case) -> bool {
 }
 
 fn declaration(case: &Case) -> String {
-    let mut text = format!("\n#[derive(Arbitrary, Debug)]\npub struct {}{} {{\n", case.name, if borrows(case) { "<'a>" } else { "" });
+    let mut text = format!(
+        "\n#[derive(Arbitrary, Debug)]\npub struct {}{} {{\n",
+        case.name,
+        if borrows(case) { "<'a>" } else { "" }
+    );
     for field in &case.fields {
         let ty: TokenStream = field.binding.field.tokens();
         let ty = print::type_name(&syn::parse_quote!(#ty));

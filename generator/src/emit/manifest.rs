@@ -9,7 +9,9 @@ use toml::{Table, Value, toml};
 pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     let project = krate.suite.project;
     let package = &project.package;
-    let mut write = |path: &str, manifest: Table| files.insert(path.into(), format!("# {NOTICE}\n\n{}", toml::to_string(&manifest).unwrap_or_default()));
+    let mut write = |path: &str, manifest: Table| {
+        files.insert(path.into(), format!("# {NOTICE}\n\n{}", toml::to_string(&manifest).unwrap_or_default()))
+    };
     // Named after the package, so that generated crates can share a target folder.
     let header = |suffix: &str, edition: &str| {
         let (name, version) = (format!("{}-{suffix}", package.name), package.version.to_string());
@@ -22,12 +24,15 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     };
 
     let inputs = header("fuzz-inputs", "2021");
-    write("inputs/Cargo.toml", toml! {
-        package = inputs
-        [dependencies]
-        arbitrary = { version = "1.4", features = ["derive"] }
-        fuzz_rt = { package = "unitfuzz-runtime", path = "../runtime" }
-    });
+    write(
+        "inputs/Cargo.toml",
+        toml! {
+            package = inputs
+            [dependencies]
+            arbitrary = { version = "1.4", features = ["derive"] }
+            fuzz_rt = { package = "unitfuzz-runtime", path = "../runtime" }
+        },
+    );
 
     let mut own = header("fuzz", edition);
     own.extend(toml! { autobins = false metadata = { cargo-fuzz = true, unitfuzz = true } });
@@ -48,9 +53,16 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     let needs_library = krate.targets.iter().any(|target| target.binary.kind != crate::summary::TestKind::Lib);
     if needs_library && project.library().is_some_and(|library| library.kind.iter().any(is_linkable)) {
         let (path, features) = (krate.path_to(&project.dir, ""), krate.suite.features.clone());
-        table(&mut manifest, "dependencies").insert(package.name.to_string(), toml! { path = path default-features = false features = features }.into());
+        table(&mut manifest, "dependencies").insert(
+            package.name.to_string(),
+            toml! { path = path default-features = false features = features }.into(),
+        );
     }
-    for dependency in package.dependencies.iter().filter(|dependency| dependency.kind != DependencyKind::Build && is_needed(krate, dependency)) {
+    for dependency in package
+        .dependencies
+        .iter()
+        .filter(|dependency| dependency.kind != DependencyKind::Build && is_needed(krate, dependency))
+    {
         add_dependency(krate, &mut manifest, dependency, "");
     }
 
@@ -63,7 +75,11 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
             [build-dependencies]
             fuzz_mirror = { package = "unitfuzz-mirror", path = "../mirror" }
         };
-        for dependency in package.dependencies.iter().filter(|dependency| dependency.kind == DependencyKind::Build && is_needed(krate, dependency)) {
+        for dependency in package
+            .dependencies
+            .iter()
+            .filter(|dependency| dependency.kind == DependencyKind::Build && is_needed(krate, dependency))
+        {
             add_dependency(krate, &mut script, dependency, "package_build");
         }
         write("package_build/Cargo.toml", script);
@@ -82,7 +98,11 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
 }
 
 fn table<'a>(parent: &'a mut Table, key: &str) -> &'a mut Table {
-    parent.entry(key).or_insert_with(|| Table::new().into()).as_table_mut().expect("only tables are made under this key")
+    parent
+        .entry(key)
+        .or_insert_with(|| Table::new().into())
+        .as_table_mut()
+        .expect("only tables are made under this key")
 }
 
 fn key_of(dependency: &Dependency) -> &str {
@@ -98,12 +118,17 @@ fn feature_values<'a>(krate: &Crate<'a>) -> impl Iterator<Item = &'a str> {
 fn is_needed(krate: &Crate, dependency: &Dependency) -> bool {
     let (key, package) = (key_of(dependency), &krate.suite.project.package);
     if dependency.kind != DependencyKind::Development {
-        return !dependency.optional || feature_values(krate).any(|value| value.strip_prefix("dep:").or(value.split_once('/').map(|(name, _)| name)) == Some(key));
+        return !dependency.optional
+            || feature_values(krate)
+                .any(|value| value.strip_prefix("dep:").or(value.split_once('/').map(|(name, _)| name)) == Some(key));
     }
     // Benchmark frameworks and their like are slow to build.
     let name = krate.suite.crate_name(dependency);
     let is_named = krate.targets.iter().any(|target| target.binary.krate.words.contains(&name));
-    let adds_features = package.dependencies.iter().any(|other| other.kind == DependencyKind::Normal && key_of(other) == key && is_needed(krate, other));
+    let adds_features = package
+        .dependencies
+        .iter()
+        .any(|other| other.kind == DependencyKind::Normal && key_of(other) == key && is_needed(krate, other));
     dependency.name != package.name.as_str() && (is_named || adds_features || krate.all_dev_dependencies)
 }
 
@@ -116,9 +141,16 @@ fn add_dependency(krate: &Crate, manifest: &mut Table, dependency: &Dependency, 
     };
     let entry = table(table(parent, "dependencies"), key);
     let had_defaults = !entry.is_empty() && !entry.contains_key("default-features");
-    let from_features = feature_values(krate).filter_map(|value| value.split_once('/')).filter(|(name, _)| name.trim_end_matches('?') == key);
-    let earlier = entry.remove("features").and_then(|features| features.try_into::<Vec<String>>().ok()).unwrap_or_default();
-    let features: std::collections::BTreeSet<String> = from_features.map(|(_, feature)| feature.to_owned()).chain(earlier).chain(dependency.features.clone()).collect();
+    let from_features = feature_values(krate)
+        .filter_map(|value| value.split_once('/'))
+        .filter(|(name, _)| name.trim_end_matches('?') == key);
+    let earlier =
+        entry.remove("features").and_then(|features| features.try_into::<Vec<String>>().ok()).unwrap_or_default();
+    let features: std::collections::BTreeSet<String> = from_features
+        .map(|(_, feature)| feature.to_owned())
+        .chain(earlier)
+        .chain(dependency.features.clone())
+        .collect();
     let mut set = |key: &str, value: String| entry.insert(key.into(), value.into());
     if dependency.rename.is_some() {
         set("package", dependency.name.clone());
@@ -150,9 +182,12 @@ fn carry_over_workspace(krate: &Crate, manifest: &mut Table) -> Result<()> {
     let resolver = ["workspace", "package"].iter().find_map(|section| root.get(*section)?.get("resolver")).cloned();
     table(manifest, "workspace").extend(resolver.map(|resolver| ("resolver".to_owned(), resolver)));
     if let Some(Value::Table(mut sources)) = root.remove("patch") {
-        let patches = sources.iter_mut().filter_map(|(_, patches)| patches.as_table_mut()).flat_map(|patches| patches.iter_mut());
+        let patches =
+            sources.iter_mut().filter_map(|(_, patches)| patches.as_table_mut()).flat_map(|patches| patches.iter_mut());
         for path in patches.filter_map(|(_, patch)| patch.get_mut("path")) {
-            *path = krate.path_to(&crate::shared::source::normalize(&root_dir.join(path.as_str().unwrap_or_default())), "").into();
+            *path = krate
+                .path_to(&crate::shared::source::normalize(&root_dir.join(path.as_str().unwrap_or_default())), "")
+                .into();
         }
         manifest.insert("patch".into(), sources.into());
     }

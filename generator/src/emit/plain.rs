@@ -21,7 +21,7 @@ pub struct PlainTest {
 
 impl PlainTest {
     pub fn new(krate: &Crate, helpers: &Helpers, case: &Case) -> PlainTest {
-        let mut calls = block(case.body.clone());
+        let mut calls = block(case.body.iter().filter(|stmt| !matches!(stmt, Stmt::Item(_))).cloned().collect());
         replace_exprs(&mut calls.stmts, |expr| match expr {
             Expr::Try(attempt) if matches!(&*attempt.expr, Expr::Call(_)) => Some((*attempt.expr).clone()),
             _ => None,
@@ -83,12 +83,14 @@ fn imports(krate: &Crate, home: ModuleId, function: &syn::ItemFn) -> Vec<Stmt> {
     let (module, used) = (krate.module(home), words(function));
     let path = |segments: &[String]| {
         let segments = krate.absolute(segments, home).into_iter().filter(|segment| !segment.is_empty());
-        let segments = segments.map(|segment| if segment == "crate" { quote!(crate) } else { identifier(&segment).into_token_stream() });
+        let segments = segments
+            .map(|segment| if segment == "crate" { quote!(crate) } else { identifier(&segment).into_token_stream() });
         quote!(#(#segments)::*)
     };
     let named = module.imports.iter().filter(|(name, _)| used.contains(*name) || name.starts_with(char::is_uppercase));
     let named = named.map(|(name, import)| {
-        let (rename, path) = (import.last().filter(|last| *last != name).map(|_| identifier(name)).into_iter(), path(import));
+        let (rename, path) =
+            (import.last().filter(|last| *last != name).map(|_| identifier(name)).into_iter(), path(import));
         parse_quote!(use #path #(as #rename)*;)
     });
     let own = vec!["self".to_owned()];
@@ -107,7 +109,11 @@ impl VisitMut for Plain {
         for stmt in &mut block.stmts {
             let Stmt::Expr(expr, _) = &*stmt else { continue };
             if let Some(value) = argument_of(expr, "observe") {
-                *stmt = if self.unwraps { Stmt::Expr(value.clone(), Some(Default::default())) } else { parse_quote!(let _ = #value;) };
+                *stmt = if self.unwraps {
+                    Stmt::Expr(value.clone(), Some(Default::default()))
+                } else {
+                    parse_quote!(let _ = #value;)
+                };
             } else if let Some(condition) = argument_of(expr, "law")
                 && let Some(Expr::Call(mut assertion)) = macros::lower(&parse_quote!(assert!(true)))
             {
@@ -120,12 +126,16 @@ impl VisitMut for Plain {
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let rejecting = |expr: &Expr| match expr {
-            Expr::MethodCall(call) if call.method.to_string().ends_with("or_reject") => Some(((*call.receiver).clone(), call.method == "or_reject")),
+            Expr::MethodCall(call) if call.method.to_string().ends_with("or_reject") => {
+                Some(((*call.receiver).clone(), call.method == "or_reject"))
+            }
             _ => None,
         };
         match (&*expr, rejecting(expr)) {
             (Expr::Try(attempt), _) if self.unwraps => {
-                rejecting(&attempt.expr).into_iter().for_each(|(value, wants_ok)| *expr = method_call(value, if wants_ok { "unwrap" } else { "unwrap_err" }));
+                rejecting(&attempt.expr).into_iter().for_each(|(value, wants_ok)| {
+                    *expr = method_call(value, if wants_ok { "unwrap" } else { "unwrap_err" })
+                });
             }
             // This spelling fits `Option` and `Result` alike.
             (_, Some((value, true))) => *expr = method_call(method_call(value, "into_iter"), "next"),

@@ -8,7 +8,8 @@ use anyhow::Result;
 use minijinja::{Environment, context};
 
 /// Attributes of a root that are about the package as a product, or about lints.
-const NOT_REPEATED: &[&str] = &["doc", "deny", "forbid", "warn", "expect", "crate_name", "crate_type", "no_main", "windows_subsystem"];
+const NOT_REPEATED: &[&str] =
+    &["doc", "deny", "forbid", "warn", "expect", "crate_name", "crate_type", "no_main", "windows_subsystem"];
 
 pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     let mut templates = Environment::new();
@@ -25,14 +26,25 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
         message: accept.message.clone(),
         because: accept.because(),
     });
-    let known: Vec<_> = accepted.chain(krate.known.iter().cloned()).map(|known| [known.file, known.function, known.message, known.because]).collect();
+    let known: Vec<_> = accepted
+        .chain(krate.known.iter().cloned())
+        .map(|known| [known.file, known.function, known.message, known.because])
+        .collect();
 
     let mut mirrors = Vec::new();
     for target in &krate.targets {
         let binary = target.binary;
-        let cases: Vec<_> = target.plan.cases.iter().map(|case| context!(id => case.id.to_string(), name => case.name, borrows => super::inputs::borrows(case))).collect();
+        let cases: Vec<_> = target
+            .plan
+            .cases
+            .iter()
+            .map(|case| context!(id => case.id.to_string(), name => case.name, borrows => super::inputs::borrows(case)))
+            .collect();
         let values = context!(name => binary.name, head => head(&binary.krate), cases, known, allow_unconfined => krate.config.allow_unconfined);
-        files.insert(format!("fuzz_targets/{}.rs", binary.name).into(), templates.render_str(include_str!("../../../templates/target.rs.j2"), values)?);
+        files.insert(
+            format!("fuzz_targets/{}.rs", binary.name).into(),
+            templates.render_str(include_str!("../../../templates/target.rs.j2"), values)?,
+        );
         mirrors.push(context!(name => binary.name, root => binary.relative_root, only_tests => binary.kind == TestKind::Integration));
     }
 
@@ -40,10 +52,20 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     let script = project.package.targets.iter().find(|target| target.is_custom_build()).map(in_package);
     let is_mentioned = |name: &str| krate.suite.crates().any(|source| source.words.contains(name));
     // A macro of a dependency can read these without the package naming them.
-    let env: Vec<_> = package_env(project).into_iter().filter(|(name, _)| is_mentioned(name) || name.ends_with("_NAME") || name.ends_with("_VERSION")).collect();
-    let executables = krate.suite.crates().flat_map(|source| source.words.iter().filter(|word| word.starts_with("CARGO_BIN_EXE_"))).next();
+    let env: Vec<_> = package_env(project)
+        .into_iter()
+        .filter(|(name, _)| is_mentioned(name) || name.ends_with("_NAME") || name.ends_with("_VERSION"))
+        .collect();
+    let executables = krate
+        .suite
+        .crates()
+        .flat_map(|source| source.words.iter().filter(|word| word.starts_with("CARGO_BIN_EXE_")))
+        .next();
     let binaries = project.package.targets.iter().filter(|target| target.is_bin() && executables.is_some());
-    let env: Vec<_> = env.into_iter().chain(binaries.map(|target| (format!("CARGO_BIN_EXE_{}", target.name), target.name.clone()))).collect();
+    let env: Vec<_> = env
+        .into_iter()
+        .chain(binaries.map(|target| (format!("CARGO_BIN_EXE_{}", target.name), target.name.clone())))
+        .collect();
     let build_script = |folder: &str, is_for_script: bool| {
         let values = context!(
             dir => krate.path_to(&project.dir, folder),
@@ -57,7 +79,8 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     files.insert("build.rs".into(), build_script("", false)?);
     if let Some(script) = &krate.suite.build_script {
         files.insert("package_build/build.rs".into(), build_script("package_build", true)?);
-        let root = templates.render_str(include_str!("../../../templates/package_build.rs.j2"), context!(head => head(script)))?;
+        let root = templates
+            .render_str(include_str!("../../../templates/package_build.rs.j2"), context!(head => head(script)))?;
         files.insert("package_build/lib.rs".into(), root);
     }
     Ok(())
@@ -67,13 +90,17 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
 fn head(source: &crate::discover::Crate) -> String {
     let is_repeated = |attribute: &&syn::Attribute| {
         let name = last_name(attribute.path());
-        !NOT_REPEATED.contains(&name.as_str()) && !(name == "allow" && crate::syntax::words(attribute).contains("clippy"))
+        !NOT_REPEATED.contains(&name.as_str())
+            && !(name == "allow" && crate::syntax::words(attribute).contains("clippy"))
     };
     let mut file: syn::File = syn::parse_quote!();
     file.attrs = source.attributes.iter().filter(is_repeated).cloned().collect();
     let mut text = prettyplease::unparse(&file);
     for item in &source.extern_crates {
-        text += &print::item(syn::Item::ExternCrate(syn::ItemExternCrate { attrs: item.attrs.iter().filter(is_repeated).cloned().collect(), ..item.clone() }));
+        text += &print::item(syn::Item::ExternCrate(syn::ItemExternCrate {
+            attrs: item.attrs.iter().filter(is_repeated).cloned().collect(),
+            ..item.clone()
+        }));
     }
     text
 }

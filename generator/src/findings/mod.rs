@@ -76,7 +76,10 @@ impl Finding {
         let fits = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
         let accepted = config.accept.iter().find(|accept| {
             let is_the_line = accept.code.as_ref().is_none_or(|code| self.code.contains(code.trim()));
-            fits(&accept.file, &self.file) && fits(&accept.function, &self.function) && self.message.contains(&accept.message) && is_the_line
+            fits(&accept.file, &self.file)
+                && fits(&accept.function, &self.function)
+                && self.message.contains(&accept.message)
+                && is_the_line
         });
         if let Some(accept) = accepted {
             (self.rank, self.why) = (Rank::Expected, accept.because());

@@ -24,19 +24,30 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary) -> (Rank, Str
             Cause::Index => (Rank::Bug, "an index is not checked"),
             Cause::Unwrap => (Rank::Bug, "an `unwrap` fails"),
             Cause::Unreachable => (Rank::Bug, "code that is marked unreachable is reached"),
-            Cause::Deliberate if code.contains(".expect(") || code.contains("expect_err(") => (Rank::Bug, "an `expect` fails"),
-            Cause::Deliberate if invokes_macro(code) => (Rank::Suspect, "the panic is deliberate, but the function that was called does not document it"),
+            Cause::Deliberate if code.contains(".expect(") || code.contains("expect_err(") => {
+                (Rank::Bug, "an `expect` fails")
+            }
+            Cause::Deliberate if invokes_macro(code) => {
+                (Rank::Suspect, "the panic is deliberate, but the function that was called does not document it")
+            }
             Cause::Deliberate => (Rank::Bug, "it passes std or a dependency a value that makes that panic"),
         },
     };
-    let is_private = |entry: &&crate::shared::report::Frame| !entry.public || target.hidden.contains(&(entry.file.clone(), entry.function.clone()));
+    let is_private = |entry: &&crate::shared::report::Frame| {
+        !entry.public || target.hidden.contains(&(entry.file.clone(), entry.function.clone()))
+    };
     match problem.frames.last().filter(is_private).filter(|_| target.kind != TestKind::Integration) {
-        Some(entry) => (Rank::Suspect, format!("{why}; but `{}` is private, and its callers may never pass these values", entry.function)),
+        Some(entry) => (
+            Rank::Suspect,
+            format!("{why}; but `{}` is private, and its callers may never pass these values", entry.function),
+        ),
         None => (rank, why.to_owned()),
     }
 }
 
 fn invokes_macro(code: &str) -> bool {
-    let is_invocation = |(at, _): (usize, &str)| code[..at].ends_with(|c: char| c.is_alphanumeric()) && code[at + 1..].starts_with(['(', '[', '{']);
+    let is_invocation = |(at, _): (usize, &str)| {
+        code[..at].ends_with(|c: char| c.is_alphanumeric()) && code[at + 1..].starts_with(['(', '[', '{'])
+    };
     code.match_indices('!').any(is_invocation)
 }

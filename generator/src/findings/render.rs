@@ -13,9 +13,12 @@ const MAX_WIDTH: usize = 300;
 /// Lists the open findings and sums them up. Expected ones are only counted, unless asked for.
 pub fn report(project: &Project, findings: &[Finding], as_json: bool, with_expected: bool) {
     let open = || findings.iter().filter(|finding| !finding.fixed);
-    open().filter(|finding| as_json || with_expected || finding.fails_the_run()).for_each(|finding| show(project, finding, as_json));
+    open()
+        .filter(|finding| as_json || with_expected || finding.fails_the_run())
+        .for_each(|finding| show(project, finding, as_json));
     let ranked = |rank| open().filter(|finding| finding.rank == rank).count();
-    let hint = if ranked(Rank::Expected) > 0 && !with_expected { " (`unitfuzz findings --all` shows those too)" } else { "" };
+    let hint =
+        if ranked(Rank::Expected) > 0 && !with_expected { " (`unitfuzz findings --all` shows those too)" } else { "" };
     let (bugs, suspects) = (count(ranked(Rank::Bug), "bug"), count(ranked(Rank::Suspect), "suspect"));
     console::status("Found", format_args!("{bugs}, {suspects} and {} expected{hint}", ranked(Rank::Expected)));
 }
@@ -23,7 +26,8 @@ pub fn report(project: &Project, findings: &[Finding], as_json: bool, with_expec
 pub fn show(project: &Project, finding: &Finding, as_json: bool) {
     if as_json {
         let artifact = crate::emit::relative(&project.fuzz_dir.join(finding.artifact()), &project.dir);
-        let Finding { id, rank, file, line, message, test, seconds, kind, why, function, target, case, calls, .. } = finding;
+        let Finding { id, rank, file, line, message, test, seconds, kind, why, function, target, case, calls, .. } =
+            finding;
         return console::data(json!({
             "reason": "finding", "id": id, "rank": rank, "file": file, "line": line, "message": message, "test": test, "artifact": artifact,
             "seconds": seconds, "kind": kind, "why": why, "function": function, "target": target, "case": case, "calls": calls,
@@ -36,12 +40,19 @@ pub fn show(project: &Project, finding: &Finding, as_json: bool) {
     };
     let code = &finding.code;
     let indent = code.len() - code.trim_start().len();
-    let start = code.char_indices().nth(finding.column.saturating_sub(1) as usize).map_or(indent, |(offset, _)| offset.max(indent));
+    let start = code
+        .char_indices()
+        .nth(finding.column.saturating_sub(1) as usize)
+        .map_or(indent, |(offset, _)| offset.max(indent));
     let path = project.shown(&project.dir.join(&finding.file)).display().to_string();
-    let marked = AnnotationKind::Primary.span(start..code.trim_end().trim_end_matches([';', ',', '{', ' ']).len().max(start));
+    let marked =
+        AnnotationKind::Primary.span(start..code.trim_end().trim_end_matches([';', ',', '{', ' ']).len().max(start));
     let snippet = Snippet::source(code).line_start(finding.line as usize).path(path).annotation(marked);
     let calls = format!("from the test `{}`:\n{}", finding.test, clipped(&finding.calls));
-    let notes = [calls].into_iter().chain(finding.differences.iter().map(|difference| clipped(difference))).chain([finding.why.clone()]);
+    let notes = [calls]
+        .into_iter()
+        .chain(finding.differences.iter().map(|difference| clipped(difference)))
+        .chain([finding.why.clone()]);
     let help = format!("`unitfuzz repro {} --write` adds this as a test", finding.id);
     let group = level.primary_title(clipped(&finding.message)).id(&finding.id).element(snippet);
     let group = group.elements(notes.map(|note| Level::NOTE.message(note))).element(Level::HELP.message(help));
@@ -50,7 +61,9 @@ pub fn show(project: &Project, finding: &Finding, as_json: bool) {
 
 fn clipped(text: &str) -> String {
     let text = printable(text);
-    let clip = |line: &str| line.char_indices().nth(MAX_WIDTH).map_or(line.to_owned(), |(end, _)| format!("{}…", &line[..end]));
+    let clip = |line: &str| {
+        line.char_indices().nth(MAX_WIDTH).map_or(line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
+    };
     let more = (text.lines().count() > MAX_LINES).then(|| "…".to_owned());
     text.lines().take(MAX_LINES).map(clip).chain(more).collect::<Vec<_>>().join("\n")
 }

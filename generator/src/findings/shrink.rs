@@ -40,7 +40,9 @@ fn approach(value: &mut Value, goal: &Value, accepts: &mut dyn FnMut(&Value) -> 
             shorten(&mut characters, &goal, &mut |characters| accepts(&Value::Text(characters.iter().collect())))?;
             *text = characters.into_iter().collect();
         }
-        (Value::Bytes(bytes), Value::Bytes(goal)) => shorten(bytes, goal, &mut |bytes| accepts(&Value::Bytes(bytes.to_vec())))?,
+        (Value::Bytes(bytes), Value::Bytes(goal)) => {
+            shorten(bytes, goal, &mut |bytes| accepts(&Value::Bytes(bytes.to_vec())))?
+        }
         (Value::Items(items), Value::Items(goal)) => {
             // Equal lengths may be those of a tuple or an array, which cannot change.
             if items.len() != goal.len() {
@@ -48,7 +50,9 @@ fn approach(value: &mut Value, goal: &Value, accepts: &mut dyn FnMut(&Value) -> 
             }
             for (index, goal) in (0..items.len()).filter_map(|index| Some((index, goal.get(index).or(goal.last())?))) {
                 let mut item = [items[index].clone()];
-                shrink(&mut item, std::slice::from_ref(goal), &mut |candidate| accepts(&Value::Items([&items[..index], candidate, &items[index + 1..]].concat())))?;
+                shrink(&mut item, std::slice::from_ref(goal), &mut |candidate| {
+                    accepts(&Value::Items([&items[..index], candidate, &items[index + 1..]].concat()))
+                })?;
                 [items[index]] = item;
             }
         }
@@ -59,7 +63,11 @@ fn approach(value: &mut Value, goal: &Value, accepts: &mut dyn FnMut(&Value) -> 
 
 /// Removes what is not needed, sparing the start and end that are the test's own, then takes the
 /// test's elements where they will do.
-fn shorten<T: Clone + PartialEq>(items: &mut Vec<T>, goal: &[T], accepts: &mut dyn FnMut(&[T]) -> Result<bool>) -> Result<()> {
+fn shorten<T: Clone + PartialEq>(
+    items: &mut Vec<T>,
+    goal: &[T],
+    accepts: &mut dyn FnMut(&[T]) -> Result<bool>,
+) -> Result<()> {
     let head = items.iter().zip(goal).take_while(|(a, b)| a == b).count();
     let tail = items[head..].iter().rev().zip(goal[head..].iter().rev()).take_while(|(a, b)| a == b).count();
     let mut width = items.len() - head - tail;
@@ -88,7 +96,8 @@ mod tests {
     fn only_the_cause_still_differs() {
         let mut values = [Value::Int(987_654), Value::Text("key=x9é99;".into()), Value::Int(-5)];
         let seed = [Value::Int(3), Value::Text("key=1;".into()), Value::Int(7)];
-        let fails = |values: &[Value]| matches!(values, [Value::Int(1000..), Value::Text(text), _] if text.contains('é'));
+        let fails =
+            |values: &[Value]| matches!(values, [Value::Int(1000..), Value::Text(text), _] if text.contains('é'));
         shrink(&mut values, &seed, &mut |values| Ok(fails(values))).unwrap();
         assert_eq!(values, [Value::Int(1000), Value::Text("key=é;".into()), Value::Int(7)]);
     }

@@ -12,7 +12,10 @@ const FORMAT: u64 = 1;
 /// Most severe first.
 pub fn load_all(fuzz_dir: &Path) -> Result<Vec<Finding>> {
     let paths = std::fs::read_dir(fuzz_dir.join(FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut findings = paths.filter(|path| path.extension() == Some("json".as_ref())).map(|path| load(&path)).collect::<Result<Vec<_>>>()?;
+    let mut findings = paths
+        .filter(|path| path.extension() == Some("json".as_ref()))
+        .map(|path| load(&path))
+        .collect::<Result<Vec<_>>>()?;
     findings.sort_by(|a, b| (a.rank, &a.file, a.line).cmp(&(b.rank, &b.file, b.line)));
     Ok(findings)
 }
@@ -21,10 +24,17 @@ fn load(path: &Path) -> Result<Finding> {
     let damaged = || format!("{} is damaged; restore it from version control, or delete it", path.display());
     let json: serde_json::Value = serde_json::from_str(&fs_err::read_to_string(path)?).with_context(damaged)?;
     let format = json["unitfuzz-format"].as_u64().with_context(damaged)?;
-    ensure!(format <= FORMAT, "{} has format {format}, and this unitfuzz reads up to {FORMAT}; upgrade unitfuzz", path.display());
+    ensure!(
+        format <= FORMAT,
+        "{} has format {format}, and this unitfuzz reads up to {FORMAT}; upgrade unitfuzz",
+        path.display()
+    );
     let finding: Finding = serde_json::from_value(json).with_context(damaged)?;
     // Both become parts of paths.
-    ensure!([&finding.id, &finding.target].iter().all(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')), damaged());
+    ensure!(
+        [&finding.id, &finding.target].iter().all(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')),
+        damaged()
+    );
     Ok(finding)
 }
 

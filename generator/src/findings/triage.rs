@@ -65,7 +65,9 @@ impl Examiner<'_> {
 
 /// Whether two problems are the same one. Where a hang is caught is a matter of chance.
 fn is_same(a: &Problem, b: &Problem) -> bool {
-    let place = |problem: &Problem| problem.frames.first().filter(|_| problem.kind != Kind::Hang).map(|frame| (frame.file.clone(), frame.line));
+    let place = |problem: &Problem| {
+        problem.frames.first().filter(|_| problem.kind != Kind::Hang).map(|frame| (frame.file.clone(), frame.line))
+    };
     a.kind == b.kind && place(a) == place(b) && stem(&a.message) == stem(&b.message) && a.excuse == b.excuse
 }
 
@@ -78,12 +80,20 @@ impl<'a> Triage<'a> {
     pub fn add(&mut self, examiner: &Examiner, candidate: &Candidate) -> Result<Option<String>> {
         let Some(case) = examiner.target.case_of(&candidate.input) else { return Ok(None) };
         let mut values = case.decode(&candidate.input);
-        let describe = |problem: &Problem, values: &[Value]| self.describe(examiner.target, case, problem, values, candidate.seconds);
+        let describe = |problem: &Problem, values: &[Value]| {
+            self.describe(examiner.target, case, problem, values, candidate.seconds)
+        };
         let is_news = |finding: &Finding| self.findings.get(&finding.id).is_none_or(|known| finding.rank < known.rank);
-        if let Some(known) = candidate.seen.as_ref().map(|seen| describe(seen, &values)).transpose()?.filter(|finding| !is_news(finding)) {
+        if let Some(known) =
+            candidate.seen.as_ref().map(|seen| describe(seen, &values)).transpose()?.filter(|finding| !is_news(finding))
+        {
             return Ok(Some(known.id));
         }
-        let (Some(mut problem), printed) = examiner.confirm(&candidate.input, candidate.seen.as_ref().map(|seen| seen.kind))? else { return Ok(None) };
+        let (Some(mut problem), printed) =
+            examiner.confirm(&candidate.input, candidate.seen.as_ref().map(|seen| seen.kind))?
+        else {
+            return Ok(None);
+        };
         let mut finding = describe(&problem, &values)?;
         if !is_news(&finding) {
             return Ok(Some(finding.id));
@@ -93,13 +103,22 @@ impl<'a> Triage<'a> {
             let mut replayer = examiner.program.start(HANG / 4)?;
             let (deadline, seed) = (Instant::now() + SHRINK_TIME, nearest_seed(case, &values).1);
             shrink(&mut values, &seed, &mut |values| {
-                Ok(Instant::now() < deadline && examiner.problem(&mut replayer, &case.encode(values), Some(problem.kind))?.is_some_and(|other| is_same(&other, &problem)))
+                Ok(Instant::now() < deadline
+                    && examiner
+                        .problem(&mut replayer, &case.encode(values), Some(problem.kind))?
+                        .is_some_and(|other| is_same(&other, &problem)))
             })?;
             // Shrinking reuses its process, so its result needs a fresh one too.
             let is_changed = case.encode(&values) != candidate.input;
-            if is_changed && let Some(confirmed) = examiner.confirm(&case.encode(&values), Some(problem.kind))?.0.filter(|other| is_same(other, &problem)) {
+            if is_changed
+                && let Some(confirmed) = examiner
+                    .confirm(&case.encode(&values), Some(problem.kind))?
+                    .0
+                    .filter(|other| is_same(other, &problem))
+            {
                 problem = confirmed;
-                finding = Some(describe(&problem, &values)?).filter(|shrunk| shrunk.rank <= finding.rank).unwrap_or(finding);
+                finding =
+                    Some(describe(&problem, &values)?).filter(|shrunk| shrunk.rank <= finding.rank).unwrap_or(finding);
             }
         }
         let id = finding.id.clone();
@@ -109,10 +128,23 @@ impl<'a> Triage<'a> {
         Ok(Some(id))
     }
 
-    fn describe(&self, target: &TargetSummary, case: &CaseSummary, problem: &Problem, values: &[Value], seconds: f64) -> Result<Finding> {
-        let law = case.laws.iter().find(|(label, _)| problem.kind == Kind::Law && problem.message.ends_with(label.as_str()));
-        let of_law = law.map(|(_, place)| Frame { file: place.file.clone(), line: place.line as u32, ..Frame::default() });
-        let frame = of_law.or(problem.frames.first().cloned()).unwrap_or_else(|| Frame { file: target.root.clone(), line: 1, ..Frame::default() });
+    fn describe(
+        &self,
+        target: &TargetSummary,
+        case: &CaseSummary,
+        problem: &Problem,
+        values: &[Value],
+        seconds: f64,
+    ) -> Result<Finding> {
+        let law =
+            case.laws.iter().find(|(label, _)| problem.kind == Kind::Law && problem.message.ends_with(label.as_str()));
+        let of_law =
+            law.map(|(_, place)| Frame { file: place.file.clone(), line: place.line as u32, ..Frame::default() });
+        let frame = of_law.or(problem.frames.first().cloned()).unwrap_or_else(|| Frame {
+            file: target.root.clone(),
+            line: 1,
+            ..Frame::default()
+        });
         let source = fs_err::read_to_string(self.project.dir.join(&frame.file)).unwrap_or_default();
         let above: Vec<&str> = source.trim_start_matches('\u{feff}').lines().take(frame.line as usize).collect();
         let code = above.last().copied().unwrap_or_default();
@@ -122,15 +154,24 @@ impl<'a> Triage<'a> {
             Kind::Law => problem.message.clone(),
             _ => format!("{} {}", code.trim(), above.iter().filter(|line| line.trim() == code.trim()).count()),
         };
-        let id = sha1(format!("{} {} {} {place}", problem.kind.name(), frame.file, frame.function).as_bytes())[..6].to_owned();
+        let id = sha1(format!("{} {} {} {place}", problem.kind.name(), frame.file, frame.function).as_bytes())[..6]
+            .to_owned();
         let (rank, why) = rank(problem, code, target);
         let (test, seed) = nearest_seed(case, values);
-        let literals = |values: &[Value]| case.fields.iter().zip(values).map(|(field, value)| field.binding.literal(value)).collect::<Vec<_>>();
+        let literals = |values: &[Value]| {
+            case.fields.iter().zip(values).map(|(field, value)| field.binding.literal(value)).collect::<Vec<_>>()
+        };
         let readable = |values: &[Value]| literals(values).into_iter().map(print::without_suffixes).collect::<Vec<_>>();
         let (failing, passing) = (readable(values), readable(&seed));
-        let differing = case.fields.iter().zip(&failing).zip(passing).filter(|((_, failing), passing)| *failing != passing);
+        let differing =
+            case.fields.iter().zip(&failing).zip(passing).filter(|((_, failing), passing)| *failing != passing);
         let differences = differing.map(|((field, failing), passing)| {
-            format!("`{}` is {}, where the test has {}", field.name, print::inline(failing.clone()), print::inline(passing))
+            format!(
+                "`{}` is {}, where the test has {}",
+                field.name,
+                print::inline(failing.clone()),
+                print::inline(passing)
+            )
         });
         let mut finding = Finding {
             rank,
@@ -162,7 +203,10 @@ impl<'a> Triage<'a> {
 
 /// The seed that shares the most with some values, and its test.
 fn nearest_seed(case: &CaseSummary, values: &[Value]) -> (String, Vec<Value>) {
-    let shared_ends = |a: &[u8], b: &[u8]| a.iter().zip(b).take_while(|(a, b)| a == b).count() + a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+    let shared_ends = |a: &[u8], b: &[u8]| {
+        a.iter().zip(b).take_while(|(a, b)| a == b).count()
+            + a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count()
+    };
     let likeness = |(value, own): (&Value, &Value)| match (value, own) {
         _ if value == own => 1 << 20,
         (Value::Text(a), Value::Text(b)) => shared_ends(a.as_bytes(), b.as_bytes()),
@@ -170,5 +214,7 @@ fn nearest_seed(case: &CaseSummary, values: &[Value]) -> (String, Vec<Value>) {
         _ => 0,
     };
     let seeds = case.seeds.iter().rev().map(|seed| (seed.test.clone(), case.decode(&seed.input)));
-    seeds.max_by_key(|(_, seed)| values.iter().zip(seed).map(likeness).sum::<usize>()).unwrap_or_else(|| (case.name.clone(), values.to_vec()))
+    seeds
+        .max_by_key(|(_, seed)| values.iter().zip(seed).map(likeness).sum::<usize>())
+        .unwrap_or_else(|| (case.name.clone(), values.to_vec()))
 }

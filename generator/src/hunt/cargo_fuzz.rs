@@ -23,8 +23,13 @@ impl<'a> CargoFuzz<'a> {
         let cargo = &project.cargo;
         let private_copy = if is_installed(cargo)? { None } else { Some(install(cargo)?) };
         let version = cargo.rustc(&["-vV"])?;
-        let host = version.lines().find_map(|line| line.strip_prefix("host: ")).context("rustc does not name its host")?.to_owned();
-        let target_dir = std::env::var_os("CARGO_TARGET_DIR").map_or(Ok(project.fuzz_dir.join("target")), std::path::absolute)?;
+        let host = version
+            .lines()
+            .find_map(|line| line.strip_prefix("host: "))
+            .context("rustc does not name its host")?
+            .to_owned();
+        let target_dir =
+            std::env::var_os("CARGO_TARGET_DIR").map_or(Ok(project.fuzz_dir.join("target")), std::path::absolute)?;
         Ok(CargoFuzz { project, private_copy, host, target_dir })
     }
 
@@ -33,12 +38,19 @@ impl<'a> CargoFuzz<'a> {
         let mut command = self.project.cargo.command();
         if let Some(path) = &self.private_copy {
             let others = std::env::var_os("PATH").unwrap_or_default();
-            command.env("PATH", std::env::join_paths([path.clone()].into_iter().chain(std::env::split_paths(&others)))?);
+            command
+                .env("PATH", std::env::join_paths([path.clone()].into_iter().chain(std::env::split_paths(&others)))?);
         }
-        command.args(["fuzz", "build", "--sanitizer", sanitizer, "--target", &self.host, "--fuzz-dir"]).arg(&self.project.fuzz_dir);
+        command
+            .args(["fuzz", "build", "--sanitizer", sanitizer, "--target", &self.host, "--fuzz-dir"])
+            .arg(&self.project.fuzz_dir);
         let output = process::capture(command.arg("--target-dir").arg(&self.target_dir).args(target), None)?;
         let errors = output.stderr.find("error").map_or(&*output.stderr, |start| &output.stderr[start..]);
-        Ok(if output.succeeded() { Ok(()) } else { Err(errors.split("\nError: ").next().unwrap_or(errors).trim_end().to_owned()) })
+        Ok(if output.succeeded() {
+            Ok(())
+        } else {
+            Err(errors.split("\nError: ").next().unwrap_or(errors).trim_end().to_owned())
+        })
     }
 
     pub fn executable(&self, target: &str) -> PathBuf {
@@ -50,10 +62,23 @@ impl<'a> CargoFuzz<'a> {
 fn install(cargo: &Cargo) -> Result<PathBuf> {
     let root = dirs::cache_dir().context("cargo-fuzz is missing; run `cargo install cargo-fuzz`")?.join("unitfuzz");
     if !root.join("bin/cargo-fuzz").exists() {
-        console::status("Installing", format_args!("a private copy of cargo-fuzz in {}, because none is installed", root.display()));
+        console::status(
+            "Installing",
+            format_args!("a private copy of cargo-fuzz in {}, because none is installed", root.display()),
+        );
         let mut command: Command = cargo.command();
-        let output = process::capture(command.args(["install", "cargo-fuzz", "--locked", "--debug", "--root"]).arg(&root).env_remove("CARGO_TARGET_DIR"), None)?;
-        ensure!(output.succeeded(), "could not install cargo-fuzz; run `cargo install cargo-fuzz` yourself\n\n{}", output.stderr.trim_end());
+        let output = process::capture(
+            command
+                .args(["install", "cargo-fuzz", "--locked", "--debug", "--root"])
+                .arg(&root)
+                .env_remove("CARGO_TARGET_DIR"),
+            None,
+        )?;
+        ensure!(
+            output.succeeded(),
+            "could not install cargo-fuzz; run `cargo install cargo-fuzz` yourself\n\n{}",
+            output.stderr.trim_end()
+        );
     }
     Ok(root.join("bin"))
 }

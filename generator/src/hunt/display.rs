@@ -29,7 +29,9 @@ impl std::fmt::Display for Figures {
 impl Display {
     pub fn new(budget: Duration) -> Display {
         let is_live = std::io::stderr().is_terminal() && console::verbosity() == Verbosity::Normal;
-        let style = ProgressStyle::with_template("{prefix:>12.cyan.bold} [{bar:16}] {wide_msg}").expect("the template is valid").progress_chars("=> ");
+        let style = ProgressStyle::with_template("{prefix:>12.cyan.bold} [{bar:16}] {wide_msg}")
+            .expect("the template is valid")
+            .progress_chars("=> ");
         let bar = is_live.then(|| ProgressBar::new(budget.as_millis() as u64).with_style(style).with_prefix("Fuzzing"));
         Display { bar, budget, next_line: Duration::from_secs(2) }
     }

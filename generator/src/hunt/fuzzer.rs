@@ -47,11 +47,20 @@ pub struct Running {
 impl Fuzzer {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.executable);
-        command.current_dir(&self.working_dir).env("TMPDIR", &self.temp_dir).env(report::FINDINGS_VAR, &self.pending_dir);
+        command
+            .current_dir(&self.working_dir)
+            .env("TMPDIR", &self.temp_dir)
+            .env(report::FINDINGS_VAR, &self.pending_dir);
         // Tests leak on purpose, and a huge allocation should fail as it does without a sanitizer.
         let options = std::env::var("ASAN_OPTIONS").unwrap_or_default();
-        command.env("ASAN_OPTIONS", format!("detect_odr_violation=0:detect_leaks=0:allocator_may_return_null=1:symbolize=0:{options}"));
-        command.arg(format!("-artifact_prefix={}/", self.pending_dir.display())).args(["-timeout=1", "-detect_leaks=0"]).env("RUST_BACKTRACE", "0");
+        command.env(
+            "ASAN_OPTIONS",
+            format!("detect_odr_violation=0:detect_leaks=0:allocator_may_return_null=1:symbolize=0:{options}"),
+        );
+        command
+            .arg(format!("-artifact_prefix={}/", self.pending_dir.display()))
+            .args(["-timeout=1", "-detect_leaks=0"])
+            .env("RUST_BACKTRACE", "0");
         command
     }
 
@@ -62,7 +71,8 @@ impl Fuzzer {
         command.args([format!("-seed={seed}"), format!("-max_len={}", MIN_MAX_LEN.max(self.largest_seed * 2))]);
         command.args(["-print_final_stats=1", "-print_funcs=0", "-report_slow_units=600"]).arg(&self.corpus_dir);
         let mut child = Child::spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()))?;
-        let (stderr, progress) = (child.0.stderr.take().context("stderr is a pipe")?, Arc::new(Mutex::new(Progress::default())));
+        let (stderr, progress) =
+            (child.0.stderr.take().context("stderr is a pipe")?, Arc::new(Mutex::new(Progress::default())));
         let shared = progress.clone();
         let reader = std::thread::spawn(move || {
             for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
@@ -80,16 +90,25 @@ impl Fuzzer {
         let mut command = self.command();
         command.env(report::FINDINGS_VAR, folder.path()).arg(format!("-artifact_prefix={}/", folder.path().display()));
         let printed = process::capture(command.arg(folder.path().join("input")), Some(Duration::from_secs(30)))?.stderr;
-        let complaint = printed.split_once("ERROR: AddressSanitizer: ").and_then(|(_, rest)| rest.split(" on ").next()?.lines().next());
-        let complaint = complaint.filter(|complaint| !complaint.starts_with("stack-overflow") && !complaint.contains("alloc"));
+        let complaint = printed
+            .split_once("ERROR: AddressSanitizer: ")
+            .and_then(|(_, rest)| rest.split(" on ").next()?.lines().next());
+        let complaint =
+            complaint.filter(|complaint| !complaint.starts_with("stack-overflow") && !complaint.contains("alloc"));
         let frames = Problem::read(&printed).map(|problem| problem.frames).unwrap_or_default();
-        Ok(complaint.map(|complaint| Problem { kind: Kind::Sanitizer, message: format!("AddressSanitizer: {complaint}"), frames, excuse: None }))
+        Ok(complaint.map(|complaint| Problem {
+            kind: Kind::Sanitizer,
+            message: format!("AddressSanitizer: {complaint}"),
+            frames,
+            excuse: None,
+        }))
     }
 
     /// The failing inputs so far, oldest first.
     pub fn pending(&self) -> Vec<PathBuf> {
         let paths = std::fs::read_dir(&self.pending_dir).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut inputs: Vec<PathBuf> = paths.filter(|path| path.extension() == Some("input".as_ref()) || fatal_kind(path).is_some()).collect();
+        let mut inputs: Vec<PathBuf> =
+            paths.filter(|path| path.extension() == Some("input".as_ref()) || fatal_kind(path).is_some()).collect();
         inputs.sort_by_cached_key(|path| modified(path));
         inputs
     }
@@ -122,8 +141,13 @@ impl Progress {
                 self.discoveries += u64::from(event == "NEW");
             }
             ["stat::number_of_executed_units:", runs] => self.executions = runs.parse().unwrap_or(self.executions),
-            _ if line.starts_with("artifact_prefix=") => self.artifact = line.split_once("Test unit written to ").map(|(_, path)| path.into()),
-            _ if [report::UNCONFINED, "warning: case ", "warning: an input was NOT"].iter().any(|start| line.starts_with(start)) => {
+            _ if line.starts_with("artifact_prefix=") => {
+                self.artifact = line.split_once("Test unit written to ").map(|(_, path)| path.into())
+            }
+            _ if [report::UNCONFINED, "warning: case ", "warning: an input was NOT"]
+                .iter()
+                .any(|start| line.starts_with(start)) =>
+            {
                 self.warnings.push(line.trim_start_matches("warning: ").to_owned());
             }
             _ => {

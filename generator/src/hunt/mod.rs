@@ -71,9 +71,16 @@ impl Search<'_> {
             let is_over = started.elapsed() >= self.time;
             for mut turn in std::mem::take(&mut turns) {
                 let has_died = turn.running.has_ended()?;
-                if has_died || is_over || turn.started.elapsed() >= turn.planned { state.end(turn, has_died)? } else { turns.push(turn) }
+                if has_died || is_over || turn.started.elapsed() >= turn.planned {
+                    state.end(turn, has_died)?
+                } else {
+                    turns.push(turn)
+                }
             }
-            while !is_over && turns.len() < self.workers && let Some((job, planned)) = state.schedule.next_turn() {
+            while !is_over
+                && turns.len() < self.workers
+                && let Some((job, planned)) = state.schedule.next_turn()
+            {
                 let chosen = &state.schedule.jobs[job];
                 // libFuzzer takes 0 to mean any seed.
                 let running = self.fuzzers[chosen.target].start(&chosen.cases, (rng.bits() as u32 >> 1).max(1))?;
@@ -83,9 +90,19 @@ impl Search<'_> {
             if turns.is_empty() {
                 let left_out = state.schedule.jobs.iter().filter(|job| !job.has_run).count();
                 drop(state);
-                console::status("Fuzzed", format_args!("for {:.0}s: {} runs", figures.elapsed.as_secs_f64(), indicatif::HumanCount(figures.executions)));
+                console::status(
+                    "Fuzzed",
+                    format_args!(
+                        "for {:.0}s: {} runs",
+                        figures.elapsed.as_secs_f64(),
+                        indicatif::HumanCount(figures.executions)
+                    ),
+                );
                 if left_out > 0 {
-                    console::warn(format_args!("there was no time for {}; give a longer --time", console::count(left_out, "target")));
+                    console::warn(format_args!(
+                        "there was no time for {}; give a longer --time",
+                        console::count(left_out, "target")
+                    ));
                 }
                 return Ok(());
             }
@@ -99,7 +116,9 @@ impl State<'_> {
     fn note(&mut self, job: usize, progress: &Progress) {
         let edges = &mut self.edges[self.schedule.jobs[job].target];
         *edges = progress.edges.max(*edges);
-        for warning in progress.warnings.iter().filter(|warning| self.warnings.insert(warning.chars().take(60).collect())) {
+        for warning in
+            progress.warnings.iter().filter(|warning| self.warnings.insert(warning.chars().take(60).collect()))
+        {
             self.display.warn(warning);
         }
     }
@@ -111,7 +130,10 @@ impl State<'_> {
         self.schedule.turn_ended(turn.job, turn.planned, turn.started.elapsed(), progress.discoveries);
         let Some(artifact) = progress.artifact else {
             if has_died && self.schedule.job_failed(turn.job) {
-                self.display.warn(&format!("a target keeps ending early, and is left out:\n{}", progress.last_lines.join("\n")));
+                self.display.warn(&format!(
+                    "a target keeps ending early, and is left out:\n{}",
+                    progress.last_lines.join("\n")
+                ));
             }
             return Ok(());
         };
@@ -137,13 +159,23 @@ impl State<'_> {
             self.note(turn.job, &progress);
             executions += progress.executions;
         }
-        for path in self.fuzzers.iter().flat_map(Fuzzer::pending).filter(|path| fatal_kind(path).is_none() && self.seen.insert(path.clone())) {
+        for path in self
+            .fuzzers
+            .iter()
+            .flat_map(Fuzzer::pending)
+            .filter(|path| fatal_kind(path).is_none() && self.seen.insert(path.clone()))
+        {
             let problem = read_candidate(&path, SystemTime::now())?.seen.filter(|problem| problem.excuse.is_none());
             self.places.extend(problem.map(|problem| match problem.frames.first() {
                 Some(frame) if problem.kind != Kind::Law => format!("{}:{}", frame.file, frame.line),
                 _ => problem.message,
             }));
         }
-        Ok(Figures { elapsed, executions, edges: self.edges.iter().sum(), failing_places: self.places.len() + self.deaths.len() })
+        Ok(Figures {
+            elapsed,
+            executions,
+            edges: self.edges.iter().sum(),
+            failing_places: self.places.len() + self.deaths.len(),
+        })
     }
 }

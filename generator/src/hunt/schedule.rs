@@ -37,7 +37,10 @@ impl Job {
 
 impl Schedule {
     pub fn new(cases_by_target: Vec<Vec<CaseId>>, budget: Duration) -> Schedule {
-        Schedule { jobs: cases_by_target.into_iter().enumerate().map(|(target, cases)| Job::new(target, cases)).collect(), budget }
+        Schedule {
+            jobs: cases_by_target.into_iter().enumerate().map(|(target, cases)| Job::new(target, cases)).collect(),
+            budget,
+        }
     }
 
     /// The job that is furthest behind its share, and how long its turn is.
@@ -47,7 +50,8 @@ impl Schedule {
         let (index, _) = live().min_by(|(_, a), (_, b)| behind(a).total_cmp(&behind(b)))?;
         let even_share = self.budget / live().count() as u32;
         // With nobody waiting, a restart would only lose what libFuzzer has learnt.
-        let turn = if live().count() == 1 { even_share } else { (even_share / 3).max(SHORTEST_TURN).min(even_share) }.min(LONGEST_TURN);
+        let turn = if live().count() == 1 { even_share } else { (even_share / 3).max(SHORTEST_TURN).min(even_share) }
+            .min(LONGEST_TURN);
         self.jobs[index].spent += turn;
         self.jobs[index].has_run = true;
         Some((index, turn))
@@ -67,7 +71,12 @@ impl Schedule {
             job.crashes += 1;
         } else if job.cases.contains(&case) {
             job.cases.retain(|other| *other != case);
-            let alone = Job { spent: job.spent.max(SHORTEST_TURN), crashes: 1, has_run: true, ..Job::new(job.target, vec![case]) };
+            let alone = Job {
+                spent: job.spent.max(SHORTEST_TURN),
+                crashes: 1,
+                has_run: true,
+                ..Job::new(job.target, vec![case])
+            };
             self.jobs.push(alone);
         }
     }

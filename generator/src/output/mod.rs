@@ -22,23 +22,39 @@ pub fn sha1(bytes: &[u8]) -> String {
 }
 
 pub fn is_ours(dir: &Path) -> bool {
-    dir.join("fuzz_targets").is_dir() && fs_err::read_to_string(dir.join("Cargo.toml")).is_ok_and(|manifest| manifest.contains("\nunitfuzz = true"))
+    dir.join("fuzz_targets").is_dir()
+        && fs_err::read_to_string(dir.join("Cargo.toml")).is_ok_and(|manifest| manifest.contains("\nunitfuzz = true"))
 }
 
 /// `fuzz`, or `fuzz/unitfuzz` where that holds someone else's work.
 pub fn choose_dir(package_dir: &Path) -> Result<PathBuf> {
     let choices = [package_dir.join("fuzz"), package_dir.join("fuzz/unitfuzz")];
-    let is_leftover = |entry: io::Result<std::fs::DirEntry>| entry.is_ok_and(|entry| [config::FILE, "target", "artifacts", LOCKFILE].iter().any(|name| entry.file_name() == *name));
-    let is_free = |dir: &&PathBuf| std::fs::read_dir(dir).map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |mut entries| entries.all(is_leftover));
+    let is_leftover = |entry: io::Result<std::fs::DirEntry>| {
+        entry.is_ok_and(|entry| {
+            [config::FILE, "target", "artifacts", LOCKFILE].iter().any(|name| entry.file_name() == *name)
+        })
+    };
+    let is_free = |dir: &&PathBuf| {
+        std::fs::read_dir(dir)
+            .map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |mut entries| entries.all(is_leftover))
+    };
     let has_record = |dir: &&PathBuf| is_ours(dir) || Record::is_in(dir);
     let chosen = choices.iter().find(has_record).or_else(|| choices.iter().find(is_free)).cloned();
-    chosen.with_context(|| format!("there is no room for the output: {} and {} are both taken; move one of them", choices[0].display(), choices[1].display()))
+    chosen.with_context(|| {
+        format!(
+            "there is no room for the output: {} and {} are both taken; move one of them",
+            choices[0].display(),
+            choices[1].display()
+        )
+    })
 }
 
 /// Fails now if writing would fail after minutes of work.
 pub fn check_writable(fuzz_dir: &Path) -> Result<()> {
     let existing = fuzz_dir.ancestors().find(|dir| dir.exists()).unwrap_or(fuzz_dir);
-    tempfile::tempfile_in(existing).map(drop).with_context(|| format!("cannot write to {}; make it writable, or work in a copy of the package", existing.display()))
+    tempfile::tempfile_in(existing).map(drop).with_context(|| {
+        format!("cannot write to {}; make it writable, or work in a copy of the package", existing.display())
+    })
 }
 
 /// Leaves an equal file alone, so that cargo does not rebuild it.
@@ -52,21 +68,36 @@ pub fn write_if_changed(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Writes what has changed, and removes what an earlier run wrote and this one does not. Returns
 /// how many files that touched.
-pub fn replace(fuzz_dir: &Path, files: Files, summary: &Summary, selection: &Selection, previous: &Record, force: bool) -> Result<usize> {
+pub fn replace(
+    fuzz_dir: &Path,
+    files: Files,
+    summary: &Summary,
+    selection: &Selection,
+    previous: &Record,
+    force: bool,
+) -> Result<usize> {
     let record = previous.next(fuzz_dir, &files, summary, selection);
-    let mut wanted: BTreeMap<PathBuf, Vec<u8>> = files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect();
+    let mut wanted: BTreeMap<PathBuf, Vec<u8>> =
+        files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect();
     for target in &summary.targets {
         let seeds = target.cases.iter().flat_map(|case| &case.seeds);
-        wanted.extend(seeds.map(|seed| (Path::new("corpus").join(&target.name).join(sha1(&seed.input)), seed.input.clone())));
+        wanted.extend(
+            seeds.map(|seed| (Path::new("corpus").join(&target.name).join(sha1(&seed.input)), seed.input.clone())),
+        );
     }
     wanted.insert(record::FILE.into(), record.to_bytes()?);
     if !fuzz_dir.join(config::FILE).exists() {
         wanted.insert(config::FILE.into(), include_bytes!("../../../templates/unitfuzz.toml").to_vec());
     }
-    let stale: Vec<PathBuf> = previous.paths().filter(|path| !wanted.contains_key(path) && fuzz_dir.join(path).exists()).collect();
+    let stale: Vec<PathBuf> =
+        previous.paths().filter(|path| !wanted.contains_key(path) && fuzz_dir.join(path).exists()).collect();
     wanted.retain(|path, bytes| std::fs::read(fuzz_dir.join(path)).map_or(true, |old| old != *bytes));
-    if let (Some(edited), false) = (wanted.keys().chain(&stale).find(|path| previous.was_edited(fuzz_dir, path)), force) {
-        bail!("{} was edited, and would be overwritten; move your change elsewhere, or run `unitfuzz gen --force`", fuzz_dir.join(edited).display());
+    if let (Some(edited), false) = (wanted.keys().chain(&stale).find(|path| previous.was_edited(fuzz_dir, path)), force)
+    {
+        bail!(
+            "{} was edited, and would be overwritten; move your change elsewhere, or run `unitfuzz gen --force`",
+            fuzz_dir.join(edited).display()
+        );
     }
     process::check_interrupt()?;
     if !wanted.is_empty() {
@@ -89,7 +120,10 @@ fn move_in(fuzz_dir: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<()> {
     if existing != fuzz_dir {
         return Ok(fs_err::rename(new, fuzz_dir)?);
     }
-    files.keys().filter_map(|path| path.parent()).try_for_each(|folder| fs_err::create_dir_all(fuzz_dir.join(folder)))?;
+    files
+        .keys()
+        .filter_map(|path| path.parent())
+        .try_for_each(|folder| fs_err::create_dir_all(fuzz_dir.join(folder)))?;
     // The record goes last: until then it describes what an interrupted run leaves.
     let (records, others): (Vec<_>, Vec<_>) = files.keys().partition(|path| path.as_os_str() == record::FILE);
     Ok(others.into_iter().chain(records).try_for_each(|path| fs_err::rename(new.join(path), fuzz_dir.join(path)))?)

@@ -17,7 +17,8 @@ impl Assertion {
             let only_panics = matches!(&branch.then_branch.stmts[..], [Stmt::Expr(only, _)] if is_panic(only));
             let binds = any_expr(&*branch.cond, |part| matches!(part, Expr::Let(_)));
             let negated = syn::ExprUnary { expr: branch.cond.clone(), ..parse_quote!(!condition) };
-            return (only_panics && !binds && branch.else_branch.is_none()).then(|| Assertion::Condition(Expr::Unary(negated)));
+            return (only_panics && !binds && branch.else_branch.is_none())
+                .then(|| Assertion::Condition(Expr::Unary(negated)));
         }
         let call = MacroCall::of(expr)?;
         let mut arguments = call.arguments().cloned();
@@ -34,14 +35,34 @@ impl Assertion {
 }
 
 pub fn is_panic(expr: &Expr) -> bool {
-    MacroCall::of(expr).is_some_and(|call| ["panic", "unreachable", "todo", "unimplemented"].contains(&call.name.as_str()))
+    MacroCall::of(expr)
+        .is_some_and(|call| ["panic", "unreachable", "todo", "unimplemented"].contains(&call.name.as_str()))
 }
 
 /// Methods of std that only look at a result.
 pub fn is_inspection(method: &str) -> bool {
     const METHODS: &[&str] = &[
-        "is_ok", "is_err", "is_some", "is_none", "ok", "err", "abs", "as_ref", "as_deref", "as_str", "as_slice", "contains", "starts_with",
-        "ends_with", "is_empty", "len", "copied", "cloned", "unwrap_or", "unwrap", "expect",
+        "is_ok",
+        "is_err",
+        "is_some",
+        "is_none",
+        "ok",
+        "err",
+        "abs",
+        "as_ref",
+        "as_deref",
+        "as_str",
+        "as_slice",
+        "contains",
+        "starts_with",
+        "ends_with",
+        "is_empty",
+        "len",
+        "copied",
+        "cloned",
+        "unwrap_or",
+        "unwrap",
+        "expect",
     ];
     METHODS.contains(&method)
 }
@@ -54,25 +75,36 @@ pub fn subjects<'e>(facts: &Facts, expr: &'e Expr) -> Vec<&'e Expr> {
         return if has_effect(facts, expr) { vec![expr] } else { Vec::new() };
     }
     if let Some(call) = MacroCall::of(expr) {
-        return if matches!(call.name.as_str(), "matches" | "vec") { of_each(call.arguments().collect()) } else { vec![expr] };
+        return if matches!(call.name.as_str(), "matches" | "vec") {
+            of_each(call.arguments().collect())
+        } else {
+            vec![expr]
+        };
     }
     let package_has = |method: &str| facts.krate.index.has_method(method);
     match expr {
         Expr::Path(_) => Vec::new(),
         Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Neg(_)) && package_has("neg") => vec![expr],
         Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Not(_)) && package_has("not") => vec![expr],
-        Expr::Paren(_) | Expr::Reference(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) => {
-            of_each(children(expr))
-        }
+        Expr::Paren(_)
+        | Expr::Reference(_)
+        | Expr::Unary(_)
+        | Expr::Cast(_)
+        | Expr::Field(_)
+        | Expr::Tuple(_)
+        | Expr::Array(_)
+        | Expr::Struct(_) => of_each(children(expr)),
         Expr::Call(call) if matches!(facts.callee(call), Callee::Constructor(_)) => of_each(call.args.iter().collect()),
         Expr::MethodCall(call) => {
             let method = call.method.to_string();
-            let only_looks = is_inspection(&method) && !matches!(method.as_str(), "unwrap" | "expect") && !package_has(&method);
+            let only_looks =
+                is_inspection(&method) && !matches!(method.as_str(), "unwrap" | "expect") && !package_has(&method);
             if only_looks { of_each(children(expr)) } else { vec![expr] }
         }
         Expr::Binary(binary) => {
             let (left, right) = (facts.level(&binary.left), facts.level(&binary.right));
-            let (higher, lower) = if left > right { (&*binary.left, &*binary.right) } else { (&*binary.right, &*binary.left) };
+            let (higher, lower) =
+                if left > right { (&*binary.left, &*binary.right) } else { (&*binary.right, &*binary.left) };
             let method = operator_method(binary.op);
             let is_comparison = matches!(method.as_str(), "eq" | "partial_cmp");
             match left.max(right) {
@@ -81,8 +113,15 @@ pub fn subjects<'e>(facts: &Facts, expr: &'e Expr) -> Vec<&'e Expr> {
                 _ if left == right || method.is_empty() || (!is_comparison && package_has(&method)) => vec![expr],
                 Level::Data => vec![expr],
                 // `"1".parse() == Ok(Id::new(1))` runs the package on its plain side.
-                _ if infers_conversion(lower) && left.min(right) == Level::Plain && facts.level(higher) < Level::Computed => vec![expr],
-                _ => [subjects(facts, higher), if has_effect(facts, lower) { vec![lower] } else { Vec::new() }].concat(),
+                _ if infers_conversion(lower)
+                    && left.min(right) == Level::Plain
+                    && facts.level(higher) < Level::Computed =>
+                {
+                    vec![expr]
+                }
+                _ => {
+                    [subjects(facts, higher), if has_effect(facts, lower) { vec![lower] } else { Vec::new() }].concat()
+                }
             }
         }
         _ => vec![expr],
@@ -93,7 +132,9 @@ pub fn subjects<'e>(facts: &Facts, expr: &'e Expr) -> Vec<&'e Expr> {
 fn has_effect(facts: &Facts, expr: &Expr) -> bool {
     any_expr(expr, |part| match part {
         Expr::MethodCall(call) => {
-            root_variable(part).is_some_and(|variable| facts.is_mutable(variable)) && !is_inspection(&call.method.to_string()) && call.method != "clone"
+            root_variable(part).is_some_and(|variable| facts.is_mutable(variable))
+                && !is_inspection(&call.method.to_string())
+                && call.method != "clone"
         }
         Expr::Reference(reference) => reference.mutability.is_some() && !variables::mentioned(part).is_empty(),
         _ => false,
@@ -101,14 +142,24 @@ fn has_effect(facts: &Facts, expr: &Expr) -> bool {
 }
 
 fn infers_conversion(expr: &Expr) -> bool {
-    any_expr(expr, |part| matches!(part, Expr::MethodCall(call) if call.turbofish.is_none() && (call.method == "parse" || call.method == "try_into")))
+    any_expr(
+        expr,
+        |part| matches!(part, Expr::MethodCall(call) if call.turbofish.is_none() && (call.method == "parse" || call.method == "try_into")),
+    )
 }
 
 /// The statement that evaluates an expression and hides its value from the optimiser.
 pub fn observe(expr: &Expr) -> Stmt {
-    let is_place = matches!(expr, Expr::Index(_) | Expr::Field(_) | Expr::Path(_) | Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), .. }));
+    let is_place = matches!(
+        expr,
+        Expr::Index(_) | Expr::Field(_) | Expr::Path(_) | Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), .. })
+    );
     let mut call: syn::ExprCall = parse_quote!(fuzz_rt::observe());
-    call.args.push(if is_place { Expr::Reference(syn::ExprReference { expr: Box::new(expr.clone()), ..parse_quote!(&place) }) } else { expr.clone() });
+    call.args.push(if is_place {
+        Expr::Reference(syn::ExprReference { expr: Box::new(expr.clone()), ..parse_quote!(&place) })
+    } else {
+        expr.clone()
+    });
     Stmt::Expr(Expr::Call(call), Some(Default::default()))
 }
 

@@ -62,7 +62,9 @@ impl Binding {
     /// The expression that takes the literal's place in a harness.
     pub fn read(&self, name: &Ident) -> Expr {
         match self.access {
-            Access::Value if self.field.contains(&|ty| matches!(ty, Type::Vec(_) | Type::String)) => parse_quote!(__input.#name.clone()),
+            Access::Value if self.field.contains(&|ty| matches!(ty, Type::Vec(_) | Type::String)) => {
+                parse_quote!(__input.#name.clone())
+            }
             Access::Value => parse_quote!(__input.#name),
             Access::Borrow => parse_quote!(&__input.#name),
             Access::Slice => parse_quote!(__input.#name.as_slice()),
@@ -84,7 +86,8 @@ impl Binding {
 impl Freedom {
     /// The next step down for a literal of this type.
     pub fn reduced(self, literal: &Type, is_about_lifetimes: bool) -> Freedom {
-        let is_array = matches!(literal, Type::Array(..)) || matches!(literal, Type::Ref(inner) if matches!(**inner, Type::Array(..)));
+        let is_array = matches!(literal, Type::Array(..))
+            || matches!(literal, Type::Ref(inner) if matches!(**inner, Type::Array(..)));
         match self {
             Freedom::AnyLength if is_about_lifetimes => Freedom::Static,
             Freedom::AnyLength if is_array => Freedom::SameLength,

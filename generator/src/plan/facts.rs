@@ -92,12 +92,30 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(krate: &'a Crate, function: &'a Function, returns: &'a Returns, body: &[Stmt], arguments: &[Level]) -> Self {
-        let mut facts = Facts { krate, function, returns, variables: HashMap::new(), mutable: BTreeSet::new(), closures: HashMap::new() };
+    pub fn new(
+        krate: &'a Crate,
+        function: &'a Function,
+        returns: &'a Returns,
+        body: &[Stmt],
+        arguments: &[Level],
+    ) -> Self {
+        let mut facts = Facts {
+            krate,
+            function,
+            returns,
+            variables: HashMap::new(),
+            mutable: BTreeSet::new(),
+            closures: HashMap::new(),
+        };
         for (position, (parameter, level)) in function.item.sig.inputs.iter().zip(arguments).enumerate() {
             if let syn::FnArg::Typed(parameter) = parameter {
-                let is_mutable = matches!(&*parameter.ty, syn::Type::Reference(reference) if reference.mutability.is_some());
-                facts.bind(&parameter.pat, &Fact { level: *level, ..Fact::from(Source::Parameter(position)) }, is_mutable);
+                let is_mutable =
+                    matches!(&*parameter.ty, syn::Type::Reference(reference) if reference.mutability.is_some());
+                facts.bind(
+                    &parameter.pat,
+                    &Fact { level: *level, ..Fact::from(Source::Parameter(position)) },
+                    is_mutable,
+                );
             }
         }
         // Twice, for what flows backwards through loops and closures.
@@ -122,8 +140,13 @@ impl<'a> Facts<'a> {
         if path.path.segments[0].ident == super::RUNTIME {
             return Callee::Constructor(Level::Plain);
         }
-        let mentions_package = path.qself.as_ref().is_some_and(|qself| self.names_package(|visitor| visitor.visit_type(&qself.ty)))
-            || path.path.segments.iter().any(|segment| self.names_package(|visitor| visitor.visit_path_arguments(&segment.arguments)));
+        let mentions_package =
+            path.qself.as_ref().is_some_and(|qself| self.names_package(|visitor| visitor.visit_type(&qself.ty)))
+                || path
+                    .path
+                    .segments
+                    .iter()
+                    .any(|segment| self.names_package(|visitor| visitor.visit_path_arguments(&segment.arguments)));
         match self.krate.origin(&path.path, self.function) {
             Origin::Helper(helper) => Callee::Helper(helper),
             Origin::Foreign(_) if name.starts_with(char::is_uppercase) => Callee::Constructor(Level::Plain),
@@ -131,31 +154,40 @@ impl<'a> Facts<'a> {
             Origin::Foreign(path) if matches!(&path[..], [.., owner, new] if new == "new" && ["Box", "Rc", "Arc"].contains(&owner.as_str())) => {
                 Callee::Constructor(Level::Plain)
             }
-            Origin::Foreign(path) if !mentions_package && !self.krate.index.extends_with(&name) => Callee::Foreign(path),
+            Origin::Foreign(path) if !mentions_package && !self.krate.index.extends_with(&name) => {
+                Callee::Foreign(path)
+            }
             _ => Callee::Package,
         }
     }
 
     pub fn is_package_macro(&self, call: &MacroCall) -> bool {
-        self.krate.index.defines_macro(&call.name) && !matches!(self.krate.origin(call.path, self.function), Origin::Foreign(_))
+        self.krate.index.defines_macro(&call.name)
+            && !matches!(self.krate.origin(call.path, self.function), Origin::Foreign(_))
     }
 
     /// Whether a method on a value that is not the package's runs the package's code all the same.
     pub fn brings_in_package(&self, call: &syn::ExprMethodCall) -> bool {
-        let in_turbofish = call.turbofish.as_ref().is_some_and(|types| self.names_package(|visitor| visitor.visit_angle_bracketed_generic_arguments(types)));
+        let in_turbofish = call
+            .turbofish
+            .as_ref()
+            .is_some_and(|types| self.names_package(|visitor| visitor.visit_angle_bracketed_generic_arguments(types)));
         in_turbofish || self.krate.index.extends_with(&call.method.to_string())
     }
 
     /// Whether a `let` has a type of the package and a call that must therefore produce it.
     pub fn converts_to_package(&self, local: &syn::Local) -> bool {
         let has_call = local.init.as_ref().is_some_and(|init| any_expr(&*init.expr, is_real_call));
-        has_call && matches!(&local.pat, Pat::Type(typed) if self.names_package(|visitor| visitor.visit_type(&typed.ty)))
+        has_call
+            && matches!(&local.pat, Pat::Type(typed) if self.names_package(|visitor| visitor.visit_type(&typed.ty)))
     }
 
     fn names_package(&self, walk: impl FnOnce(&mut TypeNames)) -> bool {
         let mut names = TypeNames(Vec::new());
         walk(&mut names);
-        let is_parameter = |path: &syn::Path| self.function.item.sig.generics.type_params().any(|generic| path.is_ident(&generic.ident));
+        let is_parameter = |path: &syn::Path| {
+            self.function.item.sig.generics.type_params().any(|generic| path.is_ident(&generic.ident))
+        };
         names.0.iter().any(|path| is_parameter(path) || self.krate.origin(path, self.function) == Origin::Package)
     }
 
@@ -186,7 +218,9 @@ impl<'a> Facts<'a> {
             return match call.name.as_str() {
                 "vec" => self.structure(call.arguments(), Level::Plain),
                 _ if self.is_package_macro(&call) => self.structure(call.arguments(), Level::Built),
-                "format" if self.all(call.arguments()).level > Level::Plain => self.all(call.arguments()).computed_by(call.name),
+                "format" if self.all(call.arguments()).level > Level::Plain => {
+                    self.all(call.arguments()).computed_by(call.name)
+                }
                 _ => operated_on(self.all(call.arguments())),
             };
         }
@@ -220,13 +254,23 @@ impl<'a> Facts<'a> {
                 match name.as_str() {
                     "clone" | "to_vec" => fact,
                     // The separators of the test's own ad hoc format are no inputs.
-                    _ if fact.level == Level::Plain && ["split", "trim", "strip", "replace"].iter().any(|verb| name.starts_with(verb)) => self.of(&call.receiver),
-                    _ if self.brings_in_package(call) || (is_package && fact.level > Level::Plain) => fact.computed_by(name),
+                    _ if fact.level == Level::Plain
+                        && ["split", "trim", "strip", "replace"].iter().any(|verb| name.starts_with(verb)) =>
+                    {
+                        self.of(&call.receiver)
+                    }
+                    _ if self.brings_in_package(call) || (is_package && fact.level > Level::Plain) => {
+                        fact.computed_by(name)
+                    }
                     _ => operated_on(fact),
                 }
             }
             Expr::Struct(literal) => {
-                let own = if self.krate.origin(&literal.path, self.function) == Origin::Package { Level::Data } else { Level::Plain };
+                let own = if self.krate.origin(&literal.path, self.function) == Origin::Package {
+                    Level::Data
+                } else {
+                    Level::Plain
+                };
                 self.structure(children(expr), own)
             }
             Expr::Array(_) | Expr::Tuple(_) => self.structure(children(expr), Level::Plain),
@@ -237,8 +281,11 @@ impl<'a> Facts<'a> {
             // An index into the test's own data selects an input, and is none itself.
             Expr::Index(index) if self.level(&index.expr) == Level::Plain => {
                 let mut element = self.of(&index.expr);
-                let variables = variables::mentioned(&*index.index).into_iter().filter_map(|name| self.variables.get(&name));
-                variables.for_each(|fact| element.add(Fact { direct: BTreeSet::new(), ranged: BTreeSet::new(), ..fact.clone() }));
+                let variables =
+                    variables::mentioned(&*index.index).into_iter().filter_map(|name| self.variables.get(&name));
+                variables.for_each(|fact| {
+                    element.add(Fact { direct: BTreeSet::new(), ranged: BTreeSet::new(), ..fact.clone() })
+                });
                 element
             }
             Expr::Index(_) | Expr::Binary(_) => operated_on(self.all(children(expr))),
@@ -256,8 +303,15 @@ impl<'a> Facts<'a> {
         let helper = self.krate.helper(id);
         let body = &helper.item.block.stmts;
         let facts = Facts::new(self.krate, helper, self.returns, body, &key.1);
-        let mut level = facts.level(&Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: (*helper.item.block).clone() }));
-        if level == Level::Plain && helper.item.sig.output != syn::ReturnType::Default && self.names_package(|visitor| visitor.visit_return_type(&helper.item.sig.output)) {
+        let mut level = facts.level(&Expr::Block(syn::ExprBlock {
+            attrs: Vec::new(),
+            label: None,
+            block: (*helper.item.block).clone(),
+        }));
+        if level == Level::Plain
+            && helper.item.sig.output != syn::ReturnType::Default
+            && self.names_package(|visitor| visitor.visit_return_type(&helper.item.sig.output))
+        {
             level = Level::Computed;
         }
         self.returns.borrow_mut().insert(key, level);
@@ -282,8 +336,11 @@ impl<'a> Facts<'a> {
         let fact = self.of(whole);
         for argument in receiver.into_iter().chain(arguments) {
             if let Expr::Closure(closure) = argument {
-                let others = self.all(receiver.into_iter().chain(arguments).filter(|other| !matches!(other, Expr::Closure(_))));
-                closure.inputs.iter().for_each(|parameter| self.bind(parameter, &Fact { ranged: BTreeSet::new(), ..others.clone() }, false));
+                let others =
+                    self.all(receiver.into_iter().chain(arguments).filter(|other| !matches!(other, Expr::Closure(_))));
+                closure.inputs.iter().for_each(|parameter| {
+                    self.bind(parameter, &Fact { ranged: BTreeSet::new(), ..others.clone() }, false)
+                });
             }
             let is_receiver = receiver.is_some_and(|receiver| std::ptr::eq(receiver, argument));
             let is_shared = matches!(argument, Expr::Reference(reference) if reference.mutability.is_none());
@@ -318,12 +375,20 @@ impl<'e> Visit<'e> for Facts<'_> {
     fn visit_expr(&mut self, expr: &'e Expr) {
         match expr {
             Expr::Let(binding) => self.bind(&binding.pat, &self.of(&binding.expr), false),
-            Expr::ForLoop(each) => self.bind(&each.pat, &Fact { ranged: BTreeSet::new(), ..self.of(&each.expr) }, false),
-            Expr::Match(choice) => choice.arms.iter().for_each(|arm| self.bind(&arm.pat, &self.of(&choice.expr), false)),
+            Expr::ForLoop(each) => {
+                self.bind(&each.pat, &Fact { ranged: BTreeSet::new(), ..self.of(&each.expr) }, false)
+            }
+            Expr::Match(choice) => {
+                choice.arms.iter().for_each(|arm| self.bind(&arm.pat, &self.of(&choice.expr), false))
+            }
             Expr::MethodCall(call) => self.called(expr, Some(&call.receiver), &call.args),
             Expr::Call(call) => {
-                let parameters = variables::of(&call.func).and_then(|name| self.closures.get(name)).cloned().unwrap_or_default();
-                parameters.iter().zip(&call.args).for_each(|(parameter, argument)| self.bind(parameter, &self.of(argument), false));
+                let parameters =
+                    variables::of(&call.func).and_then(|name| self.closures.get(name)).cloned().unwrap_or_default();
+                parameters
+                    .iter()
+                    .zip(&call.args)
+                    .for_each(|(parameter, argument)| self.bind(parameter, &self.of(argument), false));
                 let only_reads = MacroCall::of(expr).is_some_and(|call| !call.name.starts_with("write"));
                 if !only_reads && !matches!(self.callee(call), Callee::Constructor(_)) {
                     self.called(expr, None, &call.args);
@@ -354,15 +419,26 @@ pub fn assigned(expr: &Expr) -> Option<&Expr> {
 /// The trait method behind an operator.
 pub fn operator_method(operator: syn::BinOp) -> String {
     const METHODS: &[(&str, &str)] = &[
-        ("+", "add"), ("-", "sub"), ("*", "mul"), ("/", "div"), ("%", "rem"), ("^", "bitxor"), ("&", "bitand"), ("|", "bitor"),
-        ("<<", "shl"), (">>", "shr"),
+        ("+", "add"),
+        ("-", "sub"),
+        ("*", "mul"),
+        ("/", "div"),
+        ("%", "rem"),
+        ("^", "bitxor"),
+        ("&", "bitand"),
+        ("|", "bitor"),
+        ("<<", "shl"),
+        (">>", "shr"),
     ];
     let symbol = quote::quote!(#operator).to_string();
     let method = |symbol: &str| METHODS.iter().find(|(known, _)| *known == symbol).map(|(_, method)| *method);
     match symbol.as_str() {
         "==" | "!=" => "eq".to_owned(),
         "<" | "<=" | ">" | ">=" => "partial_cmp".to_owned(),
-        _ => symbol.strip_suffix('=').and_then(method).map_or_else(|| method(&symbol).unwrap_or_default().to_owned(), |method| format!("{method}_assign")),
+        _ => symbol
+            .strip_suffix('=')
+            .and_then(method)
+            .map_or_else(|| method(&symbol).unwrap_or_default().to_owned(), |method| format!("{method}_assign")),
     }
 }
 

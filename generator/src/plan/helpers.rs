@@ -37,13 +37,19 @@ pub struct Helpers {
 /// Makes a call one to this version: marks it, and drops the arguments that are gone.
 pub fn redirect(call: &mut syn::ExprCall, id: VersionId, helpers: &Helpers) {
     let kept = helpers.get(id).kept.iter().chain(std::iter::repeat(&true));
-    call.args = std::mem::take(&mut call.args).into_iter().zip(kept).filter(|(_, kept)| **kept).map(|(argument, _)| argument).collect();
+    call.args = std::mem::take(&mut call.args)
+        .into_iter()
+        .zip(kept)
+        .filter(|(_, kept)| **kept)
+        .map(|(argument, _)| argument)
+        .collect();
     let number = syn::Index::from(id.0);
     call.attrs = vec![parse_quote!(#[version(#number)])];
 }
 
 pub fn version_called(call: &syn::ExprCall) -> Option<VersionId> {
-    let number: syn::LitInt = call.attrs.first().filter(|attribute| attribute.path().is_ident("version"))?.parse_args().ok()?;
+    let number: syn::LitInt =
+        call.attrs.first().filter(|attribute| attribute.path().is_ident("version"))?.parse_args().ok()?;
     number.base10_parse().ok().map(VersionId)
 }
 
@@ -61,7 +67,11 @@ impl Helpers {
         crate::syntax::replace_exprs(body, |expr| {
             let Expr::Call(call) = expr else { return None };
             let called = self.called_by(call)?;
-            let first = syn::Index::from(self.versions.iter().position(|other| (other.helper, &other.rewritten) == (called.helper, &called.rewritten))?);
+            let first = syn::Index::from(
+                self.versions
+                    .iter()
+                    .position(|other| (other.helper, &other.rewritten) == (called.helper, &called.rewritten))?,
+            );
             Some(Expr::Call(syn::ExprCall { attrs: vec![parse_quote!(#[version(#first)])], ..call.clone() }))
         });
     }
@@ -79,7 +89,13 @@ impl Helpers {
         });
     }
 
-    pub fn version(&mut self, context: &Context, helper: HelperId, levels: Vec<Level>, fidelity: Fidelity) -> VersionId {
+    pub fn version(
+        &mut self,
+        context: &Context,
+        helper: HelperId,
+        levels: Vec<Level>,
+        fidelity: Fidelity,
+    ) -> VersionId {
         let own_fidelity = context.concessions.helpers.get(&helper).copied().unwrap_or_default();
         let key = (helper, levels, fidelity == Fidelity::Verbatim || own_fidelity == Fidelity::Verbatim);
         if let Some(id) = self.known.get(&key) {
@@ -87,7 +103,14 @@ impl Helpers {
         }
         // While it is being worked out, a helper that calls itself gets the original.
         let reaching = Role { reaches_package: true, ..Role::default() };
-        let original = Version { helper, rewritten: None, rejects: false, kept: Vec::new(), roles: vec![reaching; key.1.len()], laws: Vec::new() };
+        let original = Version {
+            helper,
+            rewritten: None,
+            rejects: false,
+            kept: Vec::new(),
+            roles: vec![reaching; key.1.len()],
+            laws: Vec::new(),
+        };
         let provisional = self.add(original);
         self.known.insert(key.clone(), provisional);
         let version = self.rewrite(context, helper, &key.1, own_fidelity, key.2);
@@ -103,15 +126,35 @@ impl Helpers {
         }))
     }
 
-    fn rewrite(&mut self, context: &Context, helper: HelperId, levels: &[Level], fidelity: Fidelity, as_it_is: bool) -> Version {
+    fn rewrite(
+        &mut self,
+        context: &Context,
+        helper: HelperId,
+        levels: &[Level],
+        fidelity: Fidelity,
+        as_it_is: bool,
+    ) -> Version {
         let function = context.krate.helper(helper);
         let original = &function.item.block.stmts;
         let facts = Facts::new(context.krate, function, &context.returns, original, levels);
-        let has_own_try = any_expr(&original[..], |expr| matches!(expr, Expr::Try(_))) || words(&function.item.block).contains("try");
-        let diverges = matches!(&function.item.sig.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Never(_)));
-        let can_reject = !has_own_try && !diverges && function.item.sig.asyncness.is_none() && function.item.sig.constness.is_none();
+        let has_own_try =
+            any_expr(&original[..], |expr| matches!(expr, Expr::Try(_))) || words(&function.item.block).contains("try");
+        let diverges =
+            matches!(&function.item.sig.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Never(_)));
+        let can_reject =
+            !has_own_try && !diverges && function.item.sig.asyncness.is_none() && function.item.sig.constness.is_none();
         let forced = &context.config.forced_anywhere();
-        let mut rewriter = Rewriter { context, helpers: self, facts: &facts, recording: None, forced, fidelity, can_reject, rejects: false, laws: Vec::new() };
+        let mut rewriter = Rewriter {
+            context,
+            helpers: self,
+            facts: &facts,
+            recording: None,
+            forced,
+            fidelity,
+            can_reject,
+            rejects: false,
+            laws: Vec::new(),
+        };
         let mut body = rewriter.body(original.clone());
         let Rewriter { rejects, laws, .. } = rewriter;
         prune::unused_expectations(&facts, original, &mut body);
@@ -119,11 +162,14 @@ impl Helpers {
         let mut roles = roles::assign(&facts, self, &body);
         let (used_before, used_now) = (variables::mentioned(&original[..]), variables::mentioned(&body[..]));
         let (mut kept, mut kept_roles) = (Vec::new(), Vec::new());
-        let is_unchanged = as_it_is || (!rejects && without_marks(&body) == *original && self.calls_only_originals(&body));
+        let is_unchanged =
+            as_it_is || (!rejects && without_marks(&body) == *original && self.calls_only_originals(&body));
         for (position, (parameter, level)) in function.item.sig.inputs.iter().zip(levels).enumerate() {
             let syn::FnArg::Typed(parameter) = parameter else { continue };
-            let names: BTreeSet<_> = variables::declared(&parameter.pat).iter().map(|binding| binding.ident.clone()).collect();
-            let was_expected = *level < Level::Computed && !names.is_disjoint(&used_before) && names.is_disjoint(&used_now);
+            let names: BTreeSet<_> =
+                variables::declared(&parameter.pat).iter().map(|binding| binding.ident.clone()).collect();
+            let was_expected =
+                *level < Level::Computed && !names.is_disjoint(&used_before) && names.is_disjoint(&used_now);
             let mut role = roles.remove(&Source::Parameter(position)).unwrap_or_default();
             role.name = names.first().map(variables::written);
             if matches!(function.item.sig.safety, syn::Safety::Unsafe(_)) {
@@ -137,7 +183,14 @@ impl Helpers {
         }
         prune::unused_items(&mut body, self);
         self.unify(&mut body);
-        Version { helper, rewritten: Some(assemble(&function.item, body, &kept, rejects)), rejects, kept, roles: kept_roles, laws }
+        Version {
+            helper,
+            rewritten: Some(assemble(&function.item, body, &kept, rejects)),
+            rejects,
+            kept,
+            roles: kept_roles,
+            laws,
+        }
     }
 
     fn calls_only_originals(&self, body: &[Stmt]) -> bool {
@@ -151,7 +204,9 @@ impl Helpers {
 pub fn without_marks(body: &[Stmt]) -> Vec<Stmt> {
     let mut body = body.to_vec();
     crate::syntax::replace_exprs(&mut body, |expr| match expr {
-        Expr::Call(call) if version_called(call).is_some() => Some(Expr::Call(syn::ExprCall { attrs: Vec::new(), ..call.clone() })),
+        Expr::Call(call) if version_called(call).is_some() => {
+            Some(Expr::Call(syn::ExprCall { attrs: Vec::new(), ..call.clone() }))
+        }
         _ => None,
     });
     body
@@ -160,15 +215,25 @@ pub fn without_marks(body: &[Stmt]) -> Vec<Stmt> {
 fn assemble(original: &ItemFn, body: Vec<Stmt>, kept: &[bool], rejects: bool) -> ItemFn {
     let mut function = ItemFn { attrs: Vec::new(), vis: parse_quote!(pub(crate)), ..original.clone() };
     let signature = &mut function.sig;
-    signature.inputs = original.sig.inputs.iter().zip(kept).filter(|(_, kept)| **kept).map(|(parameter, _)| parameter.clone()).collect();
+    signature.inputs = original
+        .sig
+        .inputs
+        .iter()
+        .zip(kept)
+        .filter(|(_, kept)| **kept)
+        .map(|(parameter, _)| parameter.clone())
+        .collect();
     // A type parameter that only an expected value had could no longer be inferred.
     let (inputs, output) = (&signature.inputs, &signature.output);
     let (used, was_inferred) = (words(quote::quote!(#inputs #output #(#body)*)), words(&original.sig.inputs));
     let is_needed = |generic: &syn::GenericParam| match generic {
-        syn::GenericParam::Type(generic) => used.contains(&generic.ident.to_string()) || !was_inferred.contains(&generic.ident.to_string()),
+        syn::GenericParam::Type(generic) => {
+            used.contains(&generic.ident.to_string()) || !was_inferred.contains(&generic.ident.to_string())
+        }
         _ => true,
     };
-    signature.generics.params = original.sig.generics.params.iter().filter(|generic| is_needed(generic)).cloned().collect();
+    signature.generics.params =
+        original.sig.generics.params.iter().filter(|generic| is_needed(generic)).cloned().collect();
     function.block.stmts = body;
     if rejects {
         let stmts = &mut function.block.stmts;
@@ -207,7 +272,9 @@ impl VisitMut for WrapReturns {
         match expr {
             Expr::Closure(_) | Expr::Async(_) => {}
             Expr::Return(_) if *expr == parse_quote!(return fuzz_rt::reject()) => {}
-            Expr::Return(early) => early.expr = Some(Box::new(early.expr.as_deref().map_or(parse_quote!(fuzz_rt::DONE), succeed))),
+            Expr::Return(early) => {
+                early.expr = Some(Box::new(early.expr.as_deref().map_or(parse_quote!(fuzz_rt::DONE), succeed)))
+            }
             _ => visit_mut::visit_expr_mut(self, expr),
         }
     }

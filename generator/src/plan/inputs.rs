@@ -48,7 +48,12 @@ pub fn choose(body: &[Stmt], roles: &Roles, recording: &Recording, concessions: 
         let bound = recording.seen.get(&site).and_then(|seen| {
             let binding = Binding::new(&seen.ty, concessions.freedoms.get(&site).copied().unwrap_or(widest))?;
             let shape = binding.field.shape()?;
-            let values = seen.values.iter().take(MAX_TABLE_SEEDS).map(|text| debug_text::value(text, &shape)).collect::<Option<Vec<_>>>()?;
+            let values = seen
+                .values
+                .iter()
+                .take(MAX_TABLE_SEEDS)
+                .map(|text| debug_text::value(text, &shape))
+                .collect::<Option<Vec<_>>>()?;
             Some((binding, shape, values))
         });
         match (role.fixed, bound) {
@@ -99,7 +104,8 @@ impl Inputs {
         for input in &self.varied {
             let siblings = roles.get(&Source::Site(input.site)).map_or(&[][..], |role| &role.length_of);
             let is_buffer = |other: &&Input| {
-                siblings.contains(&Source::Site(other.site)) && length(other).is_some_and(|length| input.values == [Value::Int(length as i128)])
+                siblings.contains(&Source::Site(other.site))
+                    && length(other).is_some_and(|length| input.values == [Value::Int(length as i128)])
             };
             self.lengths.extend(self.varied.iter().find(is_buffer).map(|buffer| (input.site, buffer.site)));
         }
@@ -109,9 +115,16 @@ impl Inputs {
     /// The recorded values, a row of them for each seed.
     pub fn seeds(&self) -> Vec<Vec<Value>> {
         let rows = self.varied.iter().map(|input| input.values.len()).max().unwrap_or(0);
-        let counts_up = |input: &Input| input.values.windows(2).all(|pair| matches!(pair, [Value::Int(a), Value::Int(b)] if a.checked_add(1) == Some(*b)));
+        let counts_up = |input: &Input| {
+            input
+                .values
+                .windows(2)
+                .all(|pair| matches!(pair, [Value::Int(a), Value::Int(b)] if a.checked_add(1) == Some(*b)))
+        };
         let stride = if self.varied.iter().all(counts_up) { rows.div_ceil(MAX_RANGE_SEEDS) } else { 1 };
-        let row = |row: usize| self.varied.iter().map(|input| input.values[row.min(input.values.len() - 1)].clone()).collect();
+        let row = |row: usize| {
+            self.varied.iter().map(|input| input.values[row.min(input.values.len() - 1)].clone()).collect()
+        };
         (0..rows).step_by(stride.max(1)).map(row).collect()
     }
 }

@@ -39,17 +39,20 @@ pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) 
     let mut binary = binary.clone();
     let (left, right) = (facts.of(&binary.left), facts.of(&binary.right));
     let left_is_result = (left.level, left.calls.len()) >= (right.level, right.calls.len());
-    let (result, other, other_expr) = if left_is_result { (left, right, &mut binary.right) } else { (right, left, &mut binary.left) };
+    let (result, other, other_expr) =
+        if left_is_result { (left, right, &mut binary.right) } else { (right, left, &mut binary.left) };
     if result.level < Level::Computed || result.sources.is_empty() {
         return None;
     }
     let is_constant = other.level == Level::Plain && variables::mentioned(&**other_expr).is_empty();
-    let shares_inputs = !other.sources.is_empty() && (other.sources.is_subset(&result.sources) || result.sources.is_subset(&other.sources));
+    let shares_inputs = !other.sources.is_empty()
+        && (other.sources.is_subset(&result.sources) || result.sources.is_subset(&other.sources));
     let tolerance = match binary.op {
         BinOp::Eq(_) => {
             let is_two_ways = other.level == Level::Computed && other.calls != result.calls;
             let is_round_trip = other.level < Level::Computed && result.calls.len() >= 2;
-            let mut is_tied = || !result.stateful && recording.is_some_and(|recording| tie(other_expr, &result, recording));
+            let mut is_tied =
+                || !result.stateful && recording.is_some_and(|recording| tie(other_expr, &result, recording));
             if !(is_two_ways || is_round_trip) || !(shares_inputs || is_tied()) {
                 return None;
             }
@@ -68,7 +71,8 @@ pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) 
 }
 
 fn is_decoding(function: &str) -> bool {
-    ["de", "un", "from_", "parse", "read", "inflate", "expand"].iter().any(|start| function.starts_with(start)) || function.ends_with("decode")
+    ["de", "un", "from_", "parse", "read", "inflate", "expand"].iter().any(|start| function.starts_with(start))
+        || function.ends_with("decode")
 }
 
 /// Replaces each site of an expression by the equal literal behind `result`, if all have one.
@@ -76,8 +80,16 @@ fn tie(expr: &mut Expr, result: &Fact, recording: &Recording) -> bool {
     let (marked, type_of) = (&recording.marked, |site: &Site| recording.seen.get(site).map(|seen| &seen.ty));
     let twin = |site: Site| {
         let is_equal = |other: &Site| peel(&marked.candidate(*other).expr) == peel(&marked.candidate(site).expr);
-        let mut equal = result.sources.iter().filter_map(|source| if let Source::Site(other) = source { Some(*other) } else { None }).filter(is_equal);
-        equal.next().filter(|twin| equal.next().is_none() && type_of(twin) == type_of(&site) && marked.candidate(*twin).expr == marked.candidate(site).expr)
+        let mut equal = result
+            .sources
+            .iter()
+            .filter_map(|source| if let Source::Site(other) = source { Some(*other) } else { None })
+            .filter(is_equal);
+        equal.next().filter(|twin| {
+            equal.next().is_none()
+                && type_of(twin) == type_of(&site)
+                && marked.candidate(*twin).expr == marked.candidate(site).expr
+        })
     };
     let sites = sites_in(&*expr);
     if sites.is_empty() || !sites.iter().all(|site| twin(*site).is_some()) {
@@ -97,12 +109,16 @@ fn replaced(expr: &Expr, replacement: impl Fn(Site) -> Option<Expr>) -> Expr {
 /// The text that names a law. Literals that are inputs differ from seed to seed, so they are `_`.
 pub fn label(facts: &Facts, condition: &Expr, recording: Option<&Recording>) -> String {
     let constants = match peel(condition) {
-        Expr::Binary(binary) if !matches!(binary.op, BinOp::Eq(_)) => {
-            [&binary.left, &binary.right].into_iter().filter(|side| facts.level(side) == Level::Plain).flat_map(|side| sites_in(&**side)).collect()
-        }
+        Expr::Binary(binary) if !matches!(binary.op, BinOp::Eq(_)) => [&binary.left, &binary.right]
+            .into_iter()
+            .filter(|side| facts.level(side) == Level::Plain)
+            .flat_map(|side| sites_in(&**side))
+            .collect(),
         _ => Vec::new(),
     };
-    let as_written = |site| recording.filter(|_| constants.contains(&site)).map(|recording| recording.marked.candidate(site).expr.clone());
+    let as_written = |site| {
+        recording.filter(|_| constants.contains(&site)).map(|recording| recording.marked.candidate(site).expr.clone())
+    };
     print::inline(replaced(condition, |site| as_written(site).or_else(|| Some(parse_quote!(_)))))
 }
 

@@ -42,7 +42,8 @@ impl Merger {
         let module = test.function.module;
         let writes = context.concessions.tests.get(&id).is_some_and(|concessions| concessions.writes);
         let bindings: Vec<_> = fields.iter().map(|field| &field.binding).collect();
-        let shape = format!("{module:?} {bindings:?} {teardown_start} {effects:?} {}", variables::canonical(quote!(#(#body)*)));
+        let shape =
+            format!("{module:?} {bindings:?} {teardown_start} {effects:?} {}", variables::canonical(quote!(#(#body)*)));
         if let Some(&index) = self.by_shape.get(&shape) {
             let case = &mut self.cases[index];
             case.fields.iter_mut().zip(fields).for_each(|(field, other)| field.is_size |= other.is_size);
@@ -58,7 +59,18 @@ impl Merger {
         let (id, name) = (names::id(&description, &mut self.ids), test.function.item.sig.ident.to_string());
         self.by_shape.insert(shape, self.cases.len());
         self.subjects.push(subject);
-        self.cases.push(Case { id, name, module, body, teardown_start, fields, members: vec![member], helpers: used, effects, writes });
+        self.cases.push(Case {
+            id,
+            name,
+            module,
+            body,
+            teardown_start,
+            fields,
+            members: vec![member],
+            helpers: used,
+            effects,
+            writes,
+        });
     }
 
     pub fn finish(mut self, context: &Context) -> Vec<Case> {
@@ -66,7 +78,9 @@ impl Merger {
         self.cases.iter().for_each(|case| *cases_per_test.entry(case.members[0].test).or_default() += 1);
         for (case, subject) in self.cases.iter_mut().zip(self.subjects) {
             let first = case.members[0].test;
-            if let (Some(subject), true) = (subject, cases_per_test[&first] > 1 || case.members.iter().any(|member| member.test != first)) {
+            if let (Some(subject), true) =
+                (subject, cases_per_test[&first] > 1 || case.members.iter().any(|member| member.test != first))
+            {
                 case.name = subject;
             }
             (0..case.fields.len()).for_each(|field| limit(context, case, field));
@@ -96,7 +110,10 @@ fn spell(tokens: TokenStream, out: &mut String) {
 /// Gives a field the user's range, or a cap that its seeds fit.
 fn limit(context: &Context, case: &mut Case, index: usize) {
     let field = &mut case.fields[index];
-    let configured = case.members.iter().find_map(|member| context.config.range(&context.krate.test(member.test).name, &field.name, &field.shape));
+    let configured = case
+        .members
+        .iter()
+        .find_map(|member| context.config.range(&context.krate.test(member.test).name, &field.name, &field.shape));
     if let Some(limit) = configured {
         for seeds in case.members.iter_mut().map(|member| &mut member.seeds) {
             seeds.iter_mut().for_each(|seed| field.shape.fit(&mut seed[index], limit));
@@ -104,7 +121,10 @@ fn limit(context: &Context, case: &mut Case, index: usize) {
         }
         field.limit = configured;
     } else if field.is_size {
-        let measured = case.members.iter().filter_map(|member| context.concessions.tests.get(&member.test)?.caps.get(&member.sites[index]));
+        let measured = case
+            .members
+            .iter()
+            .filter_map(|member| context.concessions.tests.get(&member.test)?.caps.get(&member.sites[index]));
         let cap = measured.copied().min().unwrap_or(SIZE_CAP);
         let mut numbers = Vec::new();
         case.members.iter().flat_map(|member| &member.seeds).for_each(|seed| integers(&seed[index], &mut numbers));

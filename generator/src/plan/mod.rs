@@ -127,16 +127,28 @@ impl Case {
 
     /// Its laws and those of its helpers. A label can occur more than once.
     pub fn laws<'a>(&'a self, helpers: &'a Helpers) -> impl Iterator<Item = &'a Law> {
-        self.members.iter().flat_map(|member| &member.laws).chain(self.helpers.iter().flat_map(|id| &helpers.get(*id).laws))
+        self.members
+            .iter()
+            .flat_map(|member| &member.laws)
+            .chain(self.helpers.iter().flat_map(|id| &helpers.get(*id).laws))
     }
 }
 
 /// `previous` has the names that cases had in the last output.
-pub fn plan(krate: &Crate, recordings: &Recordings, config: &Config, concessions: &Concessions, previous: &HashMap<CaseId, String>) -> Plan {
+pub fn plan(
+    krate: &Crate,
+    recordings: &Recordings,
+    config: &Config,
+    concessions: &Concessions,
+    previous: &HashMap<CaseId, String>,
+) -> Plan {
     let context = Context { krate, config, concessions, returns: Default::default() };
     let (mut helpers, mut merger, mut skipped) = (Helpers::default(), merge::Merger::default(), BTreeMap::new());
     for (&id, recording) in recordings {
-        let sequences = recording.as_ref().map_err(Skip::clone).and_then(|recording| sequence::of_test(&context, &mut helpers, id, recording));
+        let sequences = recording
+            .as_ref()
+            .map_err(Skip::clone)
+            .and_then(|recording| sequence::of_test(&context, &mut helpers, id, recording));
         match sequences {
             Ok(sequences) => sequences.into_iter().for_each(|sequence| merger.add(&context, &helpers, id, sequence)),
             Err(skip) => drop(skipped.insert(id, skip)),

@@ -6,7 +6,21 @@ use heck::ToUpperCamelCase;
 use std::collections::{BTreeSet, HashMap};
 
 /// An input struct with one of these names would hide a type that its file needs.
-const RESERVED: &[&str] = &["Arbitrary", "Case", "Debug", "Default", "Err", "None", "Ok", "Option", "Result", "Self", "Some", "String", "Vec"];
+const RESERVED: &[&str] = &[
+    "Arbitrary",
+    "Case",
+    "Debug",
+    "Default",
+    "Err",
+    "None",
+    "Ok",
+    "Option",
+    "Result",
+    "Self",
+    "Some",
+    "String",
+    "Vec",
+];
 
 /// `base`, or else the first of `base2`, `base3`… that is free.
 pub fn unique(base: &str, separator: &str, taken: &mut BTreeSet<String>) -> String {

@@ -46,7 +46,8 @@ pub fn unused_expectations(facts: &Facts, original: &[Stmt], body: &mut Vec<Stmt
             let (names, fact) = (variables::declared(pat), facts.of(&init.expr));
             let was_used = names.iter().any(|binding| used_before.contains_key(&binding.ident));
             let is_unused = names.iter().all(|binding| !used_now.contains_key(&binding.ident));
-            let is_inert = fact.level < Level::Computed && !fact.stateful && !facts.krate.index.effects(&init.expr).any();
+            let is_inert =
+                fact.level < Level::Computed && !fact.stateful && !facts.krate.index.effects(&init.expr).any();
             was_used && is_unused && is_inert && init.diverge.is_none() && !facts.converts_to_package(local)
         };
         let mut pruner = Pruner { is_dead: &is_dead, changed: false };
@@ -67,14 +68,17 @@ pub fn unused_items(body: &mut Vec<Stmt>, helpers: &Helpers) {
     };
     let mut code: Vec<Stmt> = body.iter().filter(|stmt| name(stmt).is_none()).cloned().collect();
     replace_exprs(&mut code, |expr| match expr {
-        Expr::Call(call) if helpers.called_by(call)?.rewritten.is_some() => Some(Expr::Call(syn::ExprCall { func: parse_quote!(rewritten), ..call.clone() })),
+        Expr::Call(call) if helpers.called_by(call)?.rewritten.is_some() => {
+            Some(Expr::Call(syn::ExprCall { func: parse_quote!(rewritten), ..call.clone() }))
+        }
         _ => None,
     });
     let mut named: BTreeSet<String> = words(quote::quote!(#(#code)*));
     let is_named = |stmt: &Stmt, named: &BTreeSet<String>| name(stmt).is_none_or(|name| named.contains(&name));
     loop {
         let before = named.len();
-        let more: Vec<String> = body.iter().filter(|stmt| name(stmt).is_some() && is_named(stmt, &named)).flat_map(words).collect();
+        let more: Vec<String> =
+            body.iter().filter(|stmt| name(stmt).is_some() && is_named(stmt, &named)).flat_map(words).collect();
         named.extend(more);
         if named.len() == before {
             return body.retain(|stmt| is_named(stmt, &named));
@@ -88,7 +92,11 @@ pub fn idle_ending(body: &mut [Stmt]) {
     let Some(last) = body.last_mut() else { return };
     let value = match &*last {
         Stmt::Expr(expr, _) => argument_of(expr, "observe").unwrap_or(expr),
-        Stmt::Local(syn::Local { pat: Pat::Ident(_) | Pat::Wild(_) | Pat::Tuple(_), init: Some(init), .. }) if init.diverge.is_none() => &init.expr,
+        Stmt::Local(syn::Local { pat: Pat::Ident(_) | Pat::Wild(_) | Pat::Tuple(_), init: Some(init), .. })
+            if init.diverge.is_none() =>
+        {
+            &init.expr
+        }
         _ => return,
     };
     let mut value = value;

@@ -37,7 +37,11 @@ impl Rewriter<'_> {
     /// `outcome?`, or its slow equal where `?` cannot be used.
     fn propagate(&mut self, outcome: Expr) -> Expr {
         self.rejects |= self.can_reject;
-        if self.can_reject { Expr::Try(syn::ExprTry { expr: Box::new(outcome), ..parse_quote!(outcome?) }) } else { method_call(outcome, "unwrap") }
+        if self.can_reject {
+            Expr::Try(syn::ExprTry { expr: Box::new(outcome), ..parse_quote!(outcome?) })
+        } else {
+            method_call(outcome, "unwrap")
+        }
     }
 
     /// What is left of an assertion or a print.
@@ -46,7 +50,9 @@ impl Rewriter<'_> {
             // Its panic may be one that the test means to catch.
             (Some(_), None) if self.fidelity >= Fidelity::Comparisons => return None,
             (Some(Assertion::Opaque(_)), Some(call)) if self.facts.is_package_macro(&call) => return None,
-            (Some(Assertion::Opaque(arguments)), _) => arguments.iter().flat_map(|argument| assertions::subjects(self.facts, argument)).map(observe).collect(),
+            (Some(Assertion::Opaque(arguments)), _) => {
+                arguments.iter().flat_map(|argument| assertions::subjects(self.facts, argument)).map(observe).collect()
+            }
             (Some(Assertion::Condition(condition)), _) => match self.law(expr, &condition) {
                 Some(law) => vec![law],
                 None if self.fidelity >= Fidelity::Comparisons => vec![observe(&condition)],
@@ -75,15 +81,20 @@ impl Rewriter<'_> {
         if nominated.is_none() && self.forced.is_empty() {
             return None;
         }
-        let (condition, tolerance) = nominated.map_or((condition.clone(), None), |(condition, tolerance)| (condition, Some(tolerance)));
+        let (condition, tolerance) =
+            nominated.map_or((condition.clone(), None), |(condition, tolerance)| (condition, Some(tolerance)));
         let function = self.facts.function;
         let label = laws::label(self.facts, &condition, self.recording);
         let id = LawId { function: format!("{}:{}", function.place, function.item.sig.ident), label };
         let tolerance = match self.forced.verdict(&[&id.label, &laws::written(assertion, self.recording)]) {
             Some(is_kept) => is_kept.then_some(Tolerance::Forced)?,
-            None => tolerance.filter(|_| !self.context.concessions.examples.contains(&id) && self.fidelity < Fidelity::Comparisons)?,
+            None => tolerance.filter(|_| {
+                !self.context.concessions.examples.contains(&id) && self.fidelity < Fidelity::Comparisons
+            })?,
         };
-        let line = MacroCall::of(assertion).map(|call| call.path.segments[0].ident.span().start().line).filter(|line| *line > function.place.line);
+        let line = MacroCall::of(assertion)
+            .map(|call| call.path.segments[0].ident.span().start().line)
+            .filter(|line| *line > function.place.line);
         let place = crate::discover::Place { line: line.unwrap_or(function.place.line), ..function.place.clone() };
         let label = &id.label;
         let mut call: syn::ExprCall = parse_quote!(fuzz_rt::law(condition, #label));
@@ -102,7 +113,8 @@ impl Rewriter<'_> {
         };
         let receiver = (*call.receiver).clone();
         // A rejected input can unwind past a guard, and must not lock the next one out.
-        if matches!(&receiver, Expr::MethodCall(lock) if lock.method == "lock" && !self.facts.krate.index.has_method("lock")) {
+        if matches!(&receiver, Expr::MethodCall(lock) if lock.method == "lock" && !self.facts.krate.index.has_method("lock"))
+        {
             return Some(parse_quote!(#receiver.unwrap_or_else(|poisoned| poisoned.into_inner())));
         }
         self.can_reject.then(|| self.propagate(method_call(receiver, replacement)))
@@ -128,7 +140,11 @@ impl VisitMut for Rewriter<'_> {
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Some(stmts) = self.replacement(expr) {
-            *expr = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: Block { brace_token: Default::default(), stmts } });
+            *expr = Expr::Block(syn::ExprBlock {
+                attrs: Vec::new(),
+                label: None,
+                block: Block { brace_token: Default::default(), stmts },
+            });
             return;
         }
         if assertions::is_panic(expr) && self.can_reject && self.fidelity != Fidelity::Verbatim {
@@ -138,7 +154,9 @@ impl VisitMut for Rewriter<'_> {
         }
         let helper = match &*expr {
             Expr::Call(call) => match self.facts.callee(call) {
-                Callee::Helper(helper) => Some((helper, call.args.iter().map(|argument| self.facts.level(argument)).collect::<Vec<_>>())),
+                Callee::Helper(helper) => {
+                    Some((helper, call.args.iter().map(|argument| self.facts.level(argument)).collect::<Vec<_>>()))
+                }
                 _ => None,
             },
             _ => None,
@@ -150,10 +168,14 @@ impl VisitMut for Rewriter<'_> {
         let is_test = self.recording.is_some();
         match expr {
             Expr::MethodCall(call) => self.unwrap(call).into_iter().for_each(|replacement| *expr = replacement),
-            Expr::Try(attempt) if is_test && self.can_reject => *attempt.expr = method_call((*attempt.expr).clone(), "or_reject"),
+            Expr::Try(attempt) if is_test && self.can_reject => {
+                *attempt.expr = method_call((*attempt.expr).clone(), "or_reject")
+            }
             Expr::Return(early) if is_test && self.can_reject => early.expr = Some(parse_quote!(fuzz_rt::DONE)),
             Expr::ForLoop(each) if !any_expr(&*each.expr, |part| matches!(part, Expr::Range(_))) => {}
-            Expr::ForLoop(syn::ExprForLoop { body, .. }) | Expr::While(syn::ExprWhile { body, .. }) | Expr::Loop(syn::ExprLoop { body, .. }) => {
+            Expr::ForLoop(syn::ExprForLoop { body, .. })
+            | Expr::While(syn::ExprWhile { body, .. })
+            | Expr::Loop(syn::ExprLoop { body, .. }) => {
                 body.stmts.insert(0, parse_quote!(fuzz_rt::step();));
             }
             Expr::Call(call) => {

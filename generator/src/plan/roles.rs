@@ -32,9 +32,8 @@ pub struct Role {
 pub type Roles = HashMap<Source, Role>;
 
 /// Methods of std that run a value's iterator or formatting code according to their argument.
-const DRIVERS: &[&str] = &[
-    "take", "skip", "nth", "nth_back", "step_by", "extend", "write", "write_all", "read", "max", "min",
-];
+const DRIVERS: &[&str] =
+    &["take", "skip", "nth", "nth_back", "step_by", "extend", "write", "write_all", "read", "max", "min"];
 
 pub fn assign(facts: &Facts, helpers: &Helpers, body: &[Stmt]) -> Roles {
     let mut assigner = Assigner { facts, helpers, roles: Roles::new() };
@@ -95,7 +94,10 @@ impl Assigner<'_> {
         match (&variables::declared(&local.pat)[..], &*init.expr) {
             ([only], value) if !matches!(value, Expr::Struct(_)) => self.name(&fact, &variables::written(&only.ident)),
             (several, Expr::Tuple(values)) if several.len() == values.elems.len() => {
-                several.iter().zip(&values.elems).for_each(|(binding, value)| self.name(&self.facts.of(value), &variables::written(&binding.ident)));
+                several
+                    .iter()
+                    .zip(&values.elems)
+                    .for_each(|(binding, value)| self.name(&self.facts.of(value), &variables::written(&binding.ident)));
             }
             _ => {}
         }
@@ -125,7 +127,9 @@ impl Assigner<'_> {
             Expr::ForLoop(each) => {
                 let items = facts.of(&each.expr);
                 self.cap(&items.ranged);
-                variables::declared(&each.pat).iter().for_each(|binding| self.name(&items, &variables::written(&binding.ident)));
+                variables::declared(&each.pat)
+                    .iter()
+                    .for_each(|binding| self.name(&items, &variables::written(&binding.ident)));
             }
             Expr::While(repeat) if matches!(*repeat.cond, Expr::Binary(_)) => self.cap(&facts.of(&repeat.cond).direct),
             Expr::Struct(literal) => {
@@ -138,7 +142,9 @@ impl Assigner<'_> {
             Expr::Range(range) => {
                 for (bound, suffix) in [(&range.start, "start"), (&range.end, "end")] {
                     let literal = bound.as_deref().filter(|bound| crate::syntax::Site::of(bound).is_some());
-                    literal.into_iter().for_each(|bound| self.mark(&facts.of(bound).direct, |role| role.suffix = suffix));
+                    literal
+                        .into_iter()
+                        .for_each(|bound| self.mark(&facts.of(bound).direct, |role| role.suffix = suffix));
                 }
             }
             Expr::Index(index) if facts.level(&index.expr) > Level::Plain && facts.krate.index.has_method("index") => {
@@ -181,7 +187,13 @@ impl Assigner<'_> {
             }
             Callee::Helper(_) => {
                 let roles = self.helpers.called_by(call).map_or(&[][..], |helper| &helper.roles);
-                let takes_ranges = facts.krate.index.functions(None, &name).iter().flat_map(|helper| &helper.parameters).any(|parameter| parameter.takes_range);
+                let takes_ranges = facts
+                    .krate
+                    .index
+                    .functions(None, &name)
+                    .iter()
+                    .flat_map(|helper| &helper.parameters)
+                    .any(|parameter| parameter.takes_range);
                 for (argument, role) in arguments.iter().zip(roles) {
                     self.mark(&argument.sources, |own| {
                         own.reaches_package |= role.reaches_package;
@@ -197,7 +209,8 @@ impl Assigner<'_> {
                 let has_package_argument = arguments.iter().any(|argument| argument.level > Level::Plain);
                 for (position, argument) in arguments.iter().enumerate() {
                     self.foreign_argument(Some(owner), &name, position, argument);
-                    if let (("Duration", "new"), Some(unit)) = ((owner, name.as_str()), ["secs", "nanos"].get(position)) {
+                    if let (("Duration", "new"), Some(unit)) = ((owner, name.as_str()), ["secs", "nanos"].get(position))
+                    {
                         self.mark(&argument.direct, |role| role.name = Some((*unit).to_owned()));
                     }
                     if has_package_argument && name != "drop" {
@@ -205,7 +218,9 @@ impl Assigner<'_> {
                     }
                 }
             }
-            Callee::Value if facts.level(&call.func) > Level::Plain => arguments.iter().for_each(|argument| self.reach(argument)),
+            Callee::Value if facts.level(&call.func) > Level::Plain => {
+                arguments.iter().for_each(|argument| self.reach(argument))
+            }
             Callee::Value => {}
         }
     }
@@ -218,10 +233,16 @@ impl Assigner<'_> {
         let signatures: Vec<&Signature> = facts.krate.index.methods(&name).filter(|_| on_package).collect();
         let is_driver = on_package && DRIVERS.contains(&name.as_str());
         // A written-out value of the package gets used, or `.map(parse)` hands values to it.
-        if on_package || call.args.iter().any(|argument| matches!(argument, Expr::Path(_)) && facts.level(argument) == Level::Data) {
+        if on_package
+            || call
+                .args
+                .iter()
+                .any(|argument| matches!(argument, Expr::Path(_)) && facts.level(argument) == Level::Data)
+        {
             self.reach(&receiver);
         }
-        let is_unseen = on_package && facts.krate.index.has_unseen_methods() && !super::assertions::is_inspection(&name);
+        let is_unseen =
+            on_package && facts.krate.index.has_unseen_methods() && !super::assertions::is_inspection(&name);
         if !signatures.is_empty() || is_driver || is_unseen || facts.brings_in_package(call) {
             arguments.iter().chain([&receiver]).for_each(|fact| self.reach(fact));
         }
@@ -236,7 +257,10 @@ impl Assigner<'_> {
             self.fix(&receiver.sources, Fixed::Unsafe);
         }
         if signatures.is_empty() {
-            arguments.iter().enumerate().for_each(|(position, argument)| self.foreign_argument(None, &name, position, argument));
+            arguments
+                .iter()
+                .enumerate()
+                .for_each(|(position, argument)| self.foreign_argument(None, &name, position, argument));
         } else {
             self.arguments(&name, &signatures, &call.args, 0);
         }
@@ -252,7 +276,9 @@ impl Assigner<'_> {
             if !children(expr).iter().chain([&expr]).any(|part| matches!(part, Expr::Struct(_))) {
                 self.name(fact, name);
             }
-            if parameters().any(|parameter| parameter.is_location) || fitting.iter().any(|signature| signature.effects.hosts) {
+            if parameters().any(|parameter| parameter.is_location)
+                || fitting.iter().any(|signature| signature.effects.hosts)
+            {
                 self.fix(&fact.sources, Fixed::Location);
             }
             if fitting.iter().any(|signature| signature.is_test_code && signature.has_unsafe) {
@@ -265,7 +291,8 @@ impl Assigner<'_> {
                 self.cap(&fact.direct);
             }
             if ["len", "length", "size", "count", "n"].contains(&name.rsplit('_').next().unwrap_or_default()) {
-                let siblings: Vec<Source> = facts.iter().flat_map(|other| other.direct.difference(&fact.direct)).copied().collect();
+                let siblings: Vec<Source> =
+                    facts.iter().flat_map(|other| other.direct.difference(&fact.direct)).copied().collect();
                 self.mark(&fact.direct, |role| role.length_of.clone_from(&siblings));
             }
         }
@@ -284,7 +311,9 @@ impl Assigner<'_> {
 }
 
 fn is_size_name(parameter: &str) -> bool {
-    parameter.split('_').any(|word| ["capacity", "cap", "additional", "times", "repeats", "iterations", "rounds", "threads"].contains(&word))
+    parameter.split('_').any(|word| {
+        ["capacity", "cap", "additional", "times", "repeats", "iterations", "rounds", "threads"].contains(&word)
+    })
 }
 
 fn is_sizing_function(function: &str) -> bool {

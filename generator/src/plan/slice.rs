@@ -9,8 +9,32 @@ use syn::{Expr, Ident, Stmt, parse_quote};
 
 /// Calls of std that make a value which nothing can change afterwards.
 const VALUE_MAKERS: &[&str] = &[
-    "to_string", "to_owned", "to_vec", "into", "as_bytes", "as_str", "as_slice", "repeat", "len", "iter", "unwrap", "or_reject", "clone", "trim",
-    "vec", "format", "enumerate", "copied", "cloned", "into_iter", "chars", "zip", "rev", "lines", "split", "step_by",
+    "to_string",
+    "to_owned",
+    "to_vec",
+    "into",
+    "as_bytes",
+    "as_str",
+    "as_slice",
+    "repeat",
+    "len",
+    "iter",
+    "unwrap",
+    "or_reject",
+    "clone",
+    "trim",
+    "vec",
+    "format",
+    "enumerate",
+    "copied",
+    "cloned",
+    "into_iter",
+    "chars",
+    "zip",
+    "rev",
+    "lines",
+    "split",
+    "step_by",
 ];
 
 /// The variables that every sequence may have a copy of, and the statement that binds each.
@@ -32,12 +56,16 @@ fn is_constant(facts: &Facts, expr: &Expr, constants: &HashMap<Ident, usize>) ->
         (Expr::MethodCall(call), _) => !VALUE_MAKERS.contains(&call.method.to_string().as_str()),
         (Expr::Call(call), _) if Site::of(part).is_none() => match facts.callee(call) {
             Callee::Constructor(_) => false,
-            Callee::Foreign(path) => !path.iter().any(|name| ["String", "Duration"].contains(&name.as_str()) || name.starts_with("NonZero")),
+            Callee::Foreign(path) => {
+                !path.iter().any(|name| ["String", "Duration"].contains(&name.as_str()) || name.starts_with("NonZero"))
+            }
             _ => true,
         },
         _ => matches!(part, Expr::Closure(_)),
     };
-    facts.level(expr) <= Level::Data && !any_expr(expr, is_impure) && variables::mentioned(expr).iter().all(|name| constants.contains_key(name))
+    facts.level(expr) <= Level::Data
+        && !any_expr(expr, is_impure)
+        && variables::mentioned(expr).iter().all(|name| constants.contains_key(name))
 }
 
 /// Replaces each loop over a table or range, if its turns are independent, by a single turn
@@ -48,12 +76,15 @@ pub fn lift_loops(facts: &Facts, body: &[Stmt]) -> Vec<Stmt> {
     let mut lifted = Vec::new();
     for stmt in body {
         let turn = match stmt {
-            Stmt::Expr(Expr::ForLoop(each), _) if is_constant(facts, &each.expr, &constants) => Some(&each.body.stmts[..]),
+            Stmt::Expr(Expr::ForLoop(each), _) if is_constant(facts, &each.expr, &constants) => {
+                Some(&each.body.stmts[..])
+            }
             _ => None,
         };
         let is_independent = |turn: &&[Stmt]| {
             let jumps = children(&parse_quote!({ #(#turn)* })).into_iter().any(leaves_turn);
-            let shares_state = variables::mentioned(*turn).iter().any(|name| outer.contains(name) && !constants.contains_key(name));
+            let shares_state =
+                variables::mentioned(*turn).iter().any(|name| outer.contains(name) && !constants.contains_key(name));
             !jumps && !shares_state && turn.first().is_some_and(|first| Site::of_row(first).is_some())
         };
         match turn.filter(is_independent) {
@@ -75,9 +106,13 @@ pub fn lift_loops(facts: &Facts, body: &[Stmt]) -> Vec<Stmt> {
 fn leaves_turn(expr: &Expr) -> bool {
     match expr {
         Expr::Break(_) | Expr::Continue(_) => true,
-        Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => {
-            any_expr(expr, |jump| matches!(jump, Expr::Break(syn::ExprBreak { label: Some(_), .. }) | Expr::Continue(syn::ExprContinue { label: Some(_), .. })))
-        }
+        Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => any_expr(expr, |jump| {
+            matches!(
+                jump,
+                Expr::Break(syn::ExprBreak { label: Some(_), .. })
+                    | Expr::Continue(syn::ExprContinue { label: Some(_), .. })
+            )
+        }),
         _ => children(expr).into_iter().any(leaves_turn),
     }
 }
@@ -104,14 +139,21 @@ pub fn is_entangled(body: &[Stmt]) -> bool {
 /// the constants that it uses.
 pub fn cut(facts: &Facts, body: &[Stmt]) -> Vec<Vec<Stmt>> {
     let constants = constants(facts, body);
-    let is_shared = |position: usize| matches!(body[position], Stmt::Item(_)) || constants.values().any(|bound_at| *bound_at == position);
+    let is_shared = |position: usize| {
+        matches!(body[position], Stmt::Item(_)) || constants.values().any(|bound_at| *bound_at == position)
+    };
     let mentions: Vec<BTreeSet<Ident>> = body.iter().map(variables::mentioned).collect();
     let mut leaders: Vec<usize> = (0..body.len()).collect();
-    let leader = |leaders: &[usize], position: usize| std::iter::successors(Some(position), |&at| Some(leaders[at]).filter(|next| *next != at)).last().unwrap_or(position);
+    let leader = |leaders: &[usize], position: usize| {
+        std::iter::successors(Some(position), |&at| Some(leaders[at]).filter(|next| *next != at))
+            .last()
+            .unwrap_or(position)
+    };
     let mut first_mentions: HashMap<&Ident, usize> = HashMap::new();
     for (position, names) in mentions.iter().enumerate().filter(|(position, _)| !is_shared(*position)) {
         for name in names.iter().filter(|name| !constants.contains_key(name)) {
-            let (earlier, own) = (leader(&leaders, *first_mentions.entry(name).or_insert(position)), leader(&leaders, position));
+            let (earlier, own) =
+                (leader(&leaders, *first_mentions.entry(name).or_insert(position)), leader(&leaders, position));
             leaders[earlier.max(own)] = earlier.min(own);
         }
     }
@@ -123,7 +165,12 @@ pub fn cut(facts: &Facts, body: &[Stmt]) -> Vec<Vec<Stmt>> {
     let complete = |mut group: BTreeSet<usize>| {
         let mut pending: Vec<usize> = group.iter().copied().collect();
         while let Some(position) = pending.pop() {
-            pending.extend(mentions[position].iter().filter_map(|name| constants.get(name)).filter(|bound_at| group.insert(**bound_at)));
+            pending.extend(
+                mentions[position]
+                    .iter()
+                    .filter_map(|name| constants.get(name))
+                    .filter(|bound_at| group.insert(**bound_at)),
+            );
         }
         group.extend(&items);
         group.into_iter().map(|position| body[position].clone()).collect()

@@ -8,8 +8,22 @@ use crate::syntax::{Site, any_expr, last_name, replace_exprs, sites_in, variable
 use syn::{Expr, Stmt, parse_quote};
 
 const CLOSING: &[&str] = &[
-    "close", "shutdown", "teardown", "tear", "cleanup", "clean", "reset", "stop", "release", "disconnect", "destroy", "unlock", "rollback",
-    "restore", "dispose", "deinit",
+    "close",
+    "shutdown",
+    "teardown",
+    "tear",
+    "cleanup",
+    "clean",
+    "reset",
+    "stop",
+    "release",
+    "disconnect",
+    "destroy",
+    "unlock",
+    "rollback",
+    "restore",
+    "dispose",
+    "deinit",
 ];
 /// These close only where there is something outside the test to undo.
 const UNDOING: &[&str] = &["remove", "delete", "unregister", "clear", "drop", "unset"];
@@ -32,20 +46,31 @@ fn calls(stmt: &Stmt, verbs: &[&str]) -> bool {
 /// test, so that it undoes what was done, or else stays as written.
 pub fn find(facts: &Facts, marked: &Marked, body: &mut [Stmt]) -> usize {
     let has_effects = |stmt: &Stmt| facts.krate.index.effects(stmt).any();
-    let closes = |stmt: &Stmt| calls(stmt, CLOSING) || (has_effects(stmt) && (calls(stmt, UNDOING) || sites_in(stmt).is_empty()));
+    let closes = |stmt: &Stmt| {
+        calls(stmt, CLOSING) || (has_effects(stmt) && (calls(stmt, UNDOING) || sites_in(stmt).is_empty()))
+    };
     let may_follow = |stmt: &&Stmt| match stmt {
-        Stmt::Expr(expr, _) => argument_of(expr, "law").is_none() && (sites_in(*stmt).is_empty() || (closes(stmt) && has_effects(stmt))),
+        Stmt::Expr(expr, _) => {
+            argument_of(expr, "law").is_none() && (sites_in(*stmt).is_empty() || (closes(stmt) && has_effects(stmt)))
+        }
         _ => false,
     };
     let tail = body.len() - body.iter().rev().take_while(may_follow).count();
     let is_observation = |stmt: &Stmt| matches!(stmt, Stmt::Expr(expr, _) if argument_of(expr, "observe").is_some());
-    let starts = |&position: &usize| closes(&body[position]) && (!is_observation(&body[position]) || calls(&body[position], CLOSING));
+    let starts = |&position: &usize| {
+        closes(&body[position]) && (!is_observation(&body[position]) || calls(&body[position], CLOSING))
+    };
     let Some(start) = (tail.max(1)..body.len()).find(starts) else { return body.len() };
     let (middle, teardown) = body.split_at_mut(start);
     let earlier = sites_in(&*middle);
     replace_exprs(teardown, |expr| {
         let written = &marked.candidate(Site::of(expr)?).expr;
-        Some(earlier.iter().find(|site| marked.candidate(**site).expr == *written).map_or(written.clone(), |site| site.marker()))
+        Some(
+            earlier
+                .iter()
+                .find(|site| marked.candidate(**site).expr == *written)
+                .map_or(written.clone(), |site| site.marker()),
+        )
     });
     for stmt in teardown {
         let Stmt::Expr(expr, _) = &*stmt else { continue };

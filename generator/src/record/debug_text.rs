@@ -23,15 +23,25 @@ fn items(token: &TokenTree) -> Option<Vec<Vec<TokenTree>>> {
 fn read(tokens: &[TokenTree], shape: &Shape) -> Option<Value> {
     let text = || tokens.iter().map(TokenTree::to_string).collect::<String>();
     Some(match shape {
-        Shape::Int(_) => Value::Int(text().parse().or_else(|_| text().parse::<u128>().map(|large| large as i128)).ok()?),
+        Shape::Int(_) => {
+            Value::Int(text().parse().or_else(|_| text().parse::<u128>().map(|large| large as i128)).ok()?)
+        }
         Shape::F32 => Value::Float(text().parse::<f32>().ok()?.to_bits().into()),
         Shape::F64 => Value::Float(text().parse::<f64>().ok()?.to_bits()),
         Shape::Bool => Value::Bool(text().parse().ok()?),
         Shape::Char => Value::Char(syn::parse_str::<syn::LitChar>(&text()).ok()?.value()),
         Shape::Text => Value::Text(syn::parse2::<syn::LitStr>(tokens.iter().cloned().collect()).ok()?.value()),
-        Shape::Bytes => Value::Bytes(items(tokens.first()?)?.iter().map(|byte| byte[0].to_string().parse().ok()).collect::<Option<_>>()?),
+        Shape::Bytes => Value::Bytes(
+            items(tokens.first()?)?.iter().map(|byte| byte[0].to_string().parse().ok()).collect::<Option<_>>()?,
+        ),
         Shape::Option(_) if is_word(tokens.first()?, "None") => Value::Items(Vec::new()),
-        _ => Value::Items(items(tokens.last()?)?.iter().enumerate().map(|(index, item)| read(item, shape.item(index))).collect::<Option<_>>()?),
+        _ => Value::Items(
+            items(tokens.last()?)?
+                .iter()
+                .enumerate()
+                .map(|(index, item)| read(item, shape.item(index)))
+                .collect::<Option<_>>()?,
+        ),
     })
 }
 
@@ -57,6 +67,9 @@ mod tests {
     fn reads_nested_values() {
         let row = |flag, option| Value::Items(vec![Value::Bool(flag), Value::Items(option)]);
         let rows = Value::Items(vec![row(true, vec![Value::Char(',')]), row(false, vec![])]);
-        assert_eq!(parse("alloc::vec::Vec<(bool, core::option::Option<char>)>", "[(true, Some(',')), (false, None)]"), Some(rows));
+        assert_eq!(
+            parse("alloc::vec::Vec<(bool, core::option::Option<char>)>", "[(true, Some(',')), (false, None)]"),
+            Some(rows)
+        );
     }
 }

@@ -40,19 +40,27 @@ pub type Recordings = BTreeMap<TestId, Result<Recording, Skip>>;
 
 /// Records the `wanted` tests of each binary of the suite.
 pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Result<Vec<Recordings>> {
-    let mark = |(binary, tests): (&Binary, &Vec<TestId>)| tests.iter().map(|&id| (id, Marked::new(&binary.krate, &binary.krate.test(id).function))).collect();
+    let mark = |(binary, tests): (&Binary, &Vec<TestId>)| {
+        tests.iter().map(|&id| (id, Marked::new(&binary.krate, &binary.krate.test(id).function))).collect()
+    };
     let marked: Vec<BTreeMap<TestId, Marked>> = suite.binaries.iter().zip(wanted).map(mark).collect();
     let mut twins = Vec::new();
     for (binary, marked) in suite.binaries.iter().zip(&marked) {
         let probed = marked.iter().filter(|(_, marked)| marked.candidates().next().is_some());
-        twins.push(Twins::new(&binary.krate, scratch.folder("twins").join(&binary.name), probed.map(|(id, marked)| (*id, marked))));
+        twins.push(Twins::new(
+            &binary.krate,
+            scratch.folder("twins").join(&binary.name),
+            probed.map(|(id, marked)| (*id, marked)),
+        ));
     }
     let mut all: Vec<Recordings> = marked.iter().map(|_| Recordings::new()).collect();
     let mut pending: Vec<usize> = (0..twins.len()).filter(|&index| !wanted[index].is_empty()).collect();
     while !pending.is_empty() {
         for (index, executable) in build_some(suite, &mut twins, &mut pending, scratch)? {
             let krate = &suite.binaries[index].krate;
-            let twin = |id: TestId| (probes::twin_name(krate, id), krate.index.effects(&krate.test(id).function.item.block).any());
+            let twin = |id: TestId| {
+                (probes::twin_name(krate, id), krate.index.effects(&krate.test(id).function.item.block).any())
+            };
             let built: Vec<TestId> = twins[index].built().collect();
             let runs = suite.runner.run_all(&executable, &built.iter().copied().map(twin).collect::<Vec<_>>())?;
             let mut runs: HashMap<TestId, _> = built.into_iter().zip(runs).collect();
@@ -71,7 +79,12 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
 }
 
 /// Builds as many of the pending binaries at once as need no different edits to one file.
-fn build_some(suite: &Suite, twins: &mut [Twins], pending: &mut Vec<usize>, scratch: &Scratch) -> Result<Vec<(usize, PathBuf)>> {
+fn build_some(
+    suite: &Suite,
+    twins: &mut [Twins],
+    pending: &mut Vec<usize>,
+    scratch: &Scratch,
+) -> Result<Vec<(usize, PathBuf)>> {
     let mut edits: BTreeMap<PathBuf, String> = BTreeMap::new();
     let mut batch = BTreeSet::new();
     for &index in pending.iter() {
@@ -90,9 +103,13 @@ fn build_some(suite: &Suite, twins: &mut [Twins], pending: &mut Vec<usize>, scra
         if let Some(executables) = batch.iter().map(executable).collect() {
             return Ok(executables);
         }
-        let backed_off: Vec<bool> = batch.iter().map(|&index| twins[index].back_off(&build.errors, round >= MAX_ROUNDS)).collect();
+        let backed_off: Vec<bool> =
+            batch.iter().map(|&index| twins[index].back_off(&build.errors, round >= MAX_ROUNDS)).collect();
         if !backed_off.contains(&true) {
-            bail!("the tests build, but not with unitfuzz's probes; this is a fault in unitfuzz\n\n{}", build.explain(scratch));
+            bail!(
+                "the tests build, but not with unitfuzz's probes; this is a fault in unitfuzz\n\n{}",
+                build.explain(scratch)
+            );
         }
     }
     unreachable!("each round takes out a probe or a twin")
@@ -102,7 +119,9 @@ fn build_some(suite: &Suite, twins: &mut [Twins], pending: &mut Vec<usize>, scra
 fn failure(ending: Ending, test: &str, executable: &std::path::Path, runner: &Runner) -> Result<Option<Skip>> {
     Ok(match ending {
         Ending::Passed => None,
-        Ending::TimedOut => Some(Reason::Timeout.because(format!("it ran for over {}", humantime::format_duration(runner.timeout)))),
+        Ending::TimedOut => {
+            Some(Reason::Timeout.because(format!("it ran for over {}", humantime::format_duration(runner.timeout))))
+        }
         Ending::Failed(why) => Some(match runner.run(executable, test)?.0 {
             Ending::Passed => Reason::NotRepeatable.because(why),
             Ending::Failed(why) => Reason::Fails.because(why),

@@ -45,7 +45,13 @@ impl<'a> Twins<'a> {
             let file = dir.join(source::file_for(&krate.module(krate.test(id).function.module).path));
             (id, Twin { marked, unprobed: BTreeSet::new(), file, lines: 0..0 })
         };
-        Twins { krate, tests: tests.map(twin).collect(), dir: dir.clone(), files: BTreeSet::new(), failed: BTreeMap::new() }
+        Twins {
+            krate,
+            tests: tests.map(twin).collect(),
+            dir: dir.clone(),
+            files: BTreeSet::new(),
+            failed: BTreeMap::new(),
+        }
     }
 
     /// The files of the crate at `root`, with the twins mounted in them.
@@ -53,7 +59,8 @@ impl<'a> Twins<'a> {
         let mut edits = Vec::new();
         fs_err::create_dir_all(&self.dir)?;
         fs_err::write(self.dir.join("probe.rs"), PROBE_MODULE)?;
-        self.files = self.tests.values().map(|twin| twin.file.clone()).chain([self.dir.join(source::file_for(&[]))]).collect();
+        self.files =
+            self.tests.values().map(|twin| twin.file.clone()).chain([self.dir.join(source::file_for(&[]))]).collect();
         for file in source::walk(root, false)? {
             let mut rewrite = Rewrite::relaxing_lints(&file);
             let twins = |module: &[String]| self.files.get(&self.dir.join(source::file_for(module)));
@@ -69,9 +76,14 @@ impl<'a> Twins<'a> {
 
     pub fn write(&mut self) -> Result<()> {
         let probe = self.dir.join("probe.rs");
-        let mut texts: BTreeMap<PathBuf, String> = self.files.iter().map(|file| (file.clone(), String::new())).collect();
-        texts.insert(self.dir.join(source::file_for(&[])), format!("#[allow(warnings)] pub(crate) mod unitfuzz_probe {{ include!({probe:?}); }}\n"));
-        let mut line_counts: BTreeMap<PathBuf, usize> = texts.iter().map(|(file, text)| (file.clone(), text.lines().count())).collect();
+        let mut texts: BTreeMap<PathBuf, String> =
+            self.files.iter().map(|file| (file.clone(), String::new())).collect();
+        texts.insert(
+            self.dir.join(source::file_for(&[])),
+            format!("#[allow(warnings)] pub(crate) mod unitfuzz_probe {{ include!({probe:?}); }}\n"),
+        );
+        let mut line_counts: BTreeMap<PathBuf, usize> =
+            texts.iter().map(|(file, text)| (file.clone(), text.lines().count())).collect();
         for (id, twin) in &mut self.tests {
             let code = print::item(syn::Item::Fn(twin.function(self.krate, *id)));
             let count = line_counts.entry(twin.file.clone()).or_default();
@@ -92,7 +104,10 @@ impl<'a> Twins<'a> {
             for error in &errors {
                 let sites = error.mentions(&twin.file, &twin.lines, &["see(", ".log("]);
                 let sites: Vec<Site> = sites.iter().filter_map(|number| number.parse().ok().map(Site)).collect();
-                let compound = twin.marked.candidates().filter(|(_, candidate)| sites.is_empty() && !matches!(candidate.expr, Expr::Lit(_)));
+                let compound = twin
+                    .marked
+                    .candidates()
+                    .filter(|(_, candidate)| sites.is_empty() && !matches!(candidate.expr, Expr::Lit(_)));
                 twin.unprobed.extend(compound.map(|(site, _)| site).chain(sites.iter().copied()));
             }
             changed |= !errors.is_empty();
@@ -115,20 +130,26 @@ impl Twin<'_> {
         for stmt in &mut body {
             if let Stmt::Expr(Expr::ForLoop(each), _) = stmt {
                 each.body.stmts.retain(|stmt| Site::of_row(stmt).is_none_or(|(site, _)| probed(&site)));
-                each.body.stmts.iter_mut().for_each(|stmt| Site::of_row(stmt).map(|(site, _)| log(site)).into_iter().for_each(|log| *stmt = log));
+                each.body.stmts.iter_mut().for_each(|stmt| {
+                    Site::of_row(stmt).map(|(site, _)| log(site)).into_iter().for_each(|log| *stmt = log)
+                });
             }
         }
         replace_exprs(&mut body, |expr| {
-            let site = Site::of(expr).filter(|site| probed(site) && self.marked.candidate(*site).kind != Kind::Constant)?;
+            let site =
+                Site::of(expr).filter(|site| probed(site) && self.marked.candidate(*site).kind != Kind::Constant)?;
             let (value, number) = (&self.marked.candidate(site).expr, syn::Index::from(site.0));
             Some(parse_quote!(crate::unitfuzz_probe::see(#number, #value)))
         });
         self.marked.restore(&mut body);
-        let constants = self.marked.candidates().filter(|(site, candidate)| candidate.kind == Kind::Constant && probed(site));
+        let constants =
+            self.marked.candidates().filter(|(site, candidate)| candidate.kind == Kind::Constant && probed(site));
         let mut function = krate.test(id).function.item.clone();
         function.block.stmts = constants.map(|(site, _)| log(site)).chain(body).collect();
         function.sig.ident = format_ident!("unitfuzz_twin_{}", id.0);
-        function.attrs.push(parse_quote!(#[allow(warnings, unconditional_panic, arithmetic_overflow, overflowing_literals)]));
+        function
+            .attrs
+            .push(parse_quote!(#[allow(warnings, unconditional_panic, arithmetic_overflow, overflowing_literals)]));
         function
     }
 }

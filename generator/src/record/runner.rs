@@ -3,10 +3,10 @@
 use crate::process;
 use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 pub struct Runner {
@@ -32,7 +32,8 @@ impl Runner {
 
     /// The names of a binary's tests.
     pub fn list(&self, executable: &Path) -> Result<Vec<String>> {
-        let output = process::capture(self.command(executable).args(["--list", "--format", "terse"]), Some(self.timeout))?;
+        let output =
+            process::capture(self.command(executable).args(["--list", "--format", "terse"]), Some(self.timeout))?;
         ensure!(output.succeeded(), "{} could not list its tests\n{}", executable.display(), output.stderr);
         Ok(listed_tests(&output.stdout))
     }
@@ -42,7 +43,8 @@ impl Runner {
     pub fn run_all(&self, executable: &Path, tests: &[(String, bool)]) -> Result<Vec<(Ending, String)>> {
         let (next, effects) = (AtomicUsize::new(0), Mutex::new(()));
         let work = || {
-            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).map_while(|index| Some((index, tests.get(index)?)));
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .map_while(|index| Some((index, tests.get(index)?)));
             let run = |(index, (test, has_effects)): (usize, &(String, bool))| {
                 let _alone = has_effects.then(|| effects.lock());
                 Ok((index, self.run(executable, test)?))

@@ -39,7 +39,8 @@ impl Marked {
             marker.visit_stmt_mut(stmt);
             if let Stmt::Expr(Expr::ForLoop(each), _) = stmt {
                 let names = variables::declared(&each.pat).into_iter().map(|binding| &binding.ident);
-                let rows: Vec<Stmt> = names.map(|name| marker.add(syn::parse_quote!(#name), Kind::Row).row_marker(name)).collect();
+                let rows: Vec<Stmt> =
+                    names.map(|name| marker.add(syn::parse_quote!(#name), Kind::Row).row_marker(name)).collect();
                 each.body.stmts.splice(0..0, rows);
             }
         }
@@ -72,7 +73,8 @@ struct Marker<'a> {
 
 impl Marker<'_> {
     fn add(&mut self, expr: Expr, kind: Kind) -> Site {
-        let known = (kind == Kind::Constant).then(|| self.candidates.iter().position(|candidate| candidate.expr == expr));
+        let known =
+            (kind == Kind::Constant).then(|| self.candidates.iter().position(|candidate| candidate.expr == expr));
         Site(known.flatten().unwrap_or_else(|| {
             self.candidates.push(Candidate { expr, kind });
             self.candidates.len() - 1
@@ -108,7 +110,8 @@ impl VisitMut for Marker<'_> {
                     (self.is_argument, self.is_mutable) = (is_argument, reference.mutability.is_some());
                     self.visit_expr_mut(&mut reference.expr);
                 }
-                Expr::Call(syn::ExprCall { func: callee, args, .. }) | Expr::MethodCall(syn::ExprMethodCall { receiver: callee, args, .. }) => {
+                Expr::Call(syn::ExprCall { func: callee, args, .. })
+                | Expr::MethodCall(syn::ExprMethodCall { receiver: callee, args, .. }) => {
                     self.visit_expr_mut(callee);
                     for argument in args.iter_mut().skip(skipped) {
                         self.is_argument = true;
@@ -121,7 +124,8 @@ impl VisitMut for Marker<'_> {
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
-        self.is_mutable = local.init.is_some() && variables::declared(&local.pat).iter().any(|binding| binding.mutability.is_some());
+        self.is_mutable =
+            local.init.is_some() && variables::declared(&local.pat).iter().any(|binding| binding.mutability.is_some());
         local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
     }
 
@@ -143,7 +147,8 @@ fn is_whole_value(expr: &Expr) -> bool {
 }
 
 fn is_empty_list(expr: &Expr) -> bool {
-    matches!(peel(expr), Expr::Array(array) if array.elems.is_empty()) || MacroCall::of(peel(expr)).is_some_and(|call| call.arguments().next().is_none())
+    matches!(peel(expr), Expr::Array(array) if array.elems.is_empty())
+        || MacroCall::of(peel(expr)).is_some_and(|call| call.arguments().next().is_none())
 }
 
 fn is_literal(expr: &Expr) -> bool {
@@ -156,18 +161,27 @@ fn is_literal(expr: &Expr) -> bool {
         Expr::Paren(paren) => is_literal(&paren.expr),
         // A probe around a borrowed `vec!` would end the temporary's life early.
         Expr::Reference(reference) => {
-            reference.mutability.is_none() && is_literal(&reference.expr) && !crate::syntax::any_expr(expr, |inner| MacroCall::of(inner).is_some())
+            reference.mutability.is_none()
+                && is_literal(&reference.expr)
+                && !crate::syntax::any_expr(expr, |inner| MacroCall::of(inner).is_some())
         }
-        Expr::Cast(cast) => is_number(&cast.expr) && matches!(&*cast.ty, syn::Type::Path(ty) if is_primitive(&last_name(&ty.path))),
+        Expr::Cast(cast) => {
+            is_number(&cast.expr) && matches!(&*cast.ty, syn::Type::Path(ty) if is_primitive(&last_name(&ty.path)))
+        }
         Expr::Binary(binary) => is_number(&binary.left) && is_number(&binary.right),
         Expr::Array(array) => array.elems.iter().all(is_literal),
         Expr::Repeat(repeat) => is_literal(&repeat.expr),
         Expr::Tuple(tuple) => !tuple.elems.is_empty() && tuple.elems.iter().all(is_literal),
-        Expr::Call(call) => crate::syntax::single_name(&call.func).is_some_and(|name| name == "Some") && call.args.iter().all(is_literal),
+        Expr::Call(call) => {
+            crate::syntax::single_name(&call.func).is_some_and(|name| name == "Some")
+                && call.args.iter().all(is_literal)
+        }
         Expr::Macro(mac) => ["concat", "include_str", "include_bytes"].contains(&last_name(&mac.mac.path).as_str()),
         Expr::Path(path) => {
             let segments: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-            let is_limit = |name: &String| ["MAX", "MIN", "NAN", "INFINITY", "NEG_INFINITY", "EPSILON", "MIN_POSITIVE"].contains(&name.as_str());
+            let is_limit = |name: &String| {
+                ["MAX", "MIN", "NAN", "INFINITY", "NEG_INFINITY", "EPSILON", "MIN_POSITIVE"].contains(&name.as_str())
+            };
             segments == ["None"] || matches!(&segments[..], [.., ty, name] if is_primitive(ty) && is_limit(name))
         }
         _ => false,
@@ -175,7 +189,8 @@ fn is_literal(expr: &Expr) -> bool {
 }
 
 fn is_number(expr: &Expr) -> bool {
-    is_literal(expr) && !matches!(expr, Expr::Reference(_) | Expr::Array(_) | Expr::Tuple(_) | Expr::Call(_) | Expr::Macro(_))
+    is_literal(expr)
+        && !matches!(expr, Expr::Reference(_) | Expr::Array(_) | Expr::Tuple(_) | Expr::Call(_) | Expr::Macro(_))
 }
 
 fn is_primitive(name: &str) -> bool {

@@ -34,7 +34,9 @@ impl Type {
         Some(match ty {
             syn::Type::Reference(reference) if reference.mutability.is_none() => Type::Ref(boxed(&reference.elem)?),
             syn::Type::Slice(slice) => Type::Slice(boxed(&slice.elem)?),
-            syn::Type::Array(syn::TypeArray { elem, len, .. }) => Type::Array(boxed(elem)?, quote!(#len).to_string().parse().ok()?),
+            syn::Type::Array(syn::TypeArray { elem, len, .. }) => {
+                Type::Array(boxed(elem)?, quote!(#len).to_string().parse().ok()?)
+            }
             syn::Type::Tuple(tuple) => Type::Tuple(tuple.elems.iter().map(Type::of).collect::<Option<_>>()?),
             syn::Type::Path(syn::TypePath { path, .. }) => {
                 let argument = || match &path.segments.last()?.arguments {
@@ -72,7 +74,9 @@ impl Type {
             },
             Type::Vec(item) => Shape::list_of(item.shape()?),
             Type::Array(item, length @ 1..=MAX_ARRAY) => Shape::Array(Box::new(item.shape()?), *length),
-            Type::Tuple(items) if (1..=MAX_TUPLE).contains(&items.len()) => Shape::Tuple(items.iter().map(Type::shape).collect::<Option<_>>()?),
+            Type::Tuple(items) if (1..=MAX_TUPLE).contains(&items.len()) => {
+                Shape::Tuple(items.iter().map(Type::shape).collect::<Option<_>>()?)
+            }
             Type::Option(item) => Shape::Option(Box::new(item.shape()?)),
             _ => return None,
         })
@@ -81,7 +85,11 @@ impl Type {
     pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
         test(self)
             || match self {
-                Type::Ref(inner) | Type::Slice(inner) | Type::Array(inner, _) | Type::Vec(inner) | Type::Option(inner) => inner.contains(test),
+                Type::Ref(inner)
+                | Type::Slice(inner)
+                | Type::Array(inner, _)
+                | Type::Vec(inner)
+                | Type::Option(inner) => inner.contains(test),
                 Type::Tuple(items) => items.iter().any(|item| item.contains(test)),
                 _ => false,
             }
@@ -121,7 +129,11 @@ impl Type {
             (Type::Scalar(name), Value::Int(number)) if name == "u128" => source(&format!("{}_u128", *number as u128)),
             (Type::Scalar(name), Value::Int(number)) => source(&format!("{number}_{name}")),
             (Type::Scalar(name), Value::Float(bits)) => {
-                let text = if name == "f32" { format!("{:?}", f32::from_bits(*bits as u32)) } else { format!("{:?}", f64::from_bits(*bits)) };
+                let text = if name == "f32" {
+                    format!("{:?}", f32::from_bits(*bits as u32))
+                } else {
+                    format!("{:?}", f64::from_bits(*bits))
+                };
                 source(&match text.as_str() {
                     "NaN" => format!("{name}::from_bits({bits:#x})"),
                     "inf" => format!("{name}::INFINITY"),
@@ -137,8 +149,12 @@ impl Type {
                 let bytes = Literal::byte_string(bytes);
                 if matches!(self, Type::Vec(_)) { quote!(#bytes.to_vec()) } else { quote!(&#bytes[..]) }
             }
-            (Type::Tuple(types), Value::Items(items)) => tuple(types.iter().zip(items).map(|(ty, item)| ty.literal(item)).collect()),
-            (Type::Option(item), Value::Items(items)) => each(item, items).pop().map_or(quote!(None), |item| quote!(Some(#item))),
+            (Type::Tuple(types), Value::Items(items)) => {
+                tuple(types.iter().zip(items).map(|(ty, item)| ty.literal(item)).collect())
+            }
+            (Type::Option(item), Value::Items(items)) => {
+                each(item, items).pop().map_or(quote!(None), |item| quote!(Some(#item)))
+            }
             (Type::Vec(item) | Type::Array(item, _), Value::Items(items)) => {
                 let (zero, items) = (item.shape().map(|shape| item.literal(&shape.zero())), each(item, items));
                 // An empty array still has to say its type.

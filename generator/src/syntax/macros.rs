@@ -11,14 +11,29 @@ const HOLE: &str = "__hole";
 
 /// Their arguments are read by the compiler, not evaluated.
 const COMPILE_TIME: &[&str] = &[
-    "concat", "stringify", "include", "include_str", "include_bytes", "env", "option_env", "cfg", "line", "column", "file",
-    "module_path", "thread_local", "lazy_static", "compile_error", "offset_of",
+    "concat",
+    "stringify",
+    "include",
+    "include_str",
+    "include_bytes",
+    "env",
+    "option_env",
+    "cfg",
+    "line",
+    "column",
+    "file",
+    "module_path",
+    "thread_local",
+    "lazy_static",
+    "compile_error",
+    "offset_of",
 ];
 
 /// Which argument is a format string.
 fn format_position(name: &str) -> Option<usize> {
     match name {
-        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "panic" | "unreachable" | "todo" | "unimplemented" => Some(0),
+        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "panic" | "unreachable" | "todo"
+        | "unimplemented" => Some(0),
         "write" | "writeln" | "assert" | "debug_assert" => Some(1),
         "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => Some(2),
         _ => None,
@@ -57,12 +72,17 @@ impl<'a> MacroCall<'a> {
     /// The invocation as Rust.
     pub fn raise(&self) -> Expr {
         let mut arguments = self.arguments();
-                let mut fill = || {
+        let mut fill = || {
             let argument = arguments.next()?;
             // Other macros may want one token tree where the test had a literal.
             let is_one_tree = argument.to_token_stream().into_iter().nth(1).is_none();
-            let is_input = !is_one_tree && words(argument).iter().any(|word| word == "__input" || word == "unitfuzz_probe");
-            Some(if is_input && !is_standard(&self.name) { quote::quote!((#argument)) } else { argument.to_token_stream() })
+            let is_input =
+                !is_one_tree && words(argument).iter().any(|word| word == "__input" || word == "unitfuzz_probe");
+            Some(if is_input && !is_standard(&self.name) {
+                quote::quote!((#argument))
+            } else {
+                argument.to_token_stream()
+            })
         };
         let tokens = map_words(self.template.tokens.clone(), &mut |word| if word == HOLE { fill() } else { None });
         Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: Macro { tokens, ..self.template.clone() } })
@@ -96,7 +116,11 @@ pub fn drop_unbound_names(expr: &mut Expr) {
     });
     if let Expr::Call(call) = expr {
         let arguments = std::mem::take(&mut call.args).into_iter().enumerate();
-        call.args.extend(arguments.filter(|(index, argument)| *index <= holes || super::variables::of(argument).is_some()).map(|(_, argument)| argument));
+        call.args.extend(
+            arguments
+                .filter(|(index, argument)| *index <= holes || super::variables::of(argument).is_some())
+                .map(|(_, argument)| argument),
+        );
     }
 }
 
@@ -115,11 +139,19 @@ impl Splitter<'_> {
         while !input.is_empty() {
             let is_pattern = self.name.ends_with("matches") && position > 0;
             let is_format = format_position(self.name) == Some(position) && input.peek(syn::LitStr);
-            let is_named = input.peek(syn::Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]) && !input.peek2(Token![=>]);
+            let is_named = input.peek(syn::Ident)
+                && input.peek2(Token![=])
+                && !input.peek2(Token![==])
+                && !input.peek2(Token![=>]);
             let ahead = input.fork();
             // Macros such as `json!` give brackets a meaning of their own.
-            let is_own_list = input.peek(syn::token::Bracket) && !is_standard(self.name) && !self.name.starts_with("assert");
-            if at_start && !is_pattern && !is_format && !is_named && !is_own_list
+            let is_own_list =
+                input.peek(syn::token::Bracket) && !is_standard(self.name) && !self.name.starts_with("assert");
+            if at_start
+                && !is_pattern
+                && !is_format
+                && !is_named
+                && !is_own_list
                 && let Ok(argument) = ahead.parse::<Expr>()
                 && (ahead.is_empty() || ahead.peek(Token![,]) || ahead.peek(Token![;]))
             {
@@ -131,7 +163,8 @@ impl Splitter<'_> {
             }
             let token: TokenTree = input.parse()?;
             let starts_value = at_start;
-            let punct = if let TokenTree::Punct(punct) = &token { Some((punct.as_char(), punct.spacing())) } else { None };
+            let punct =
+                if let TokenTree::Punct(punct) = &token { Some((punct.as_char(), punct.spacing())) } else { None };
             at_start = match (std::mem::replace(&mut previous, punct), punct) {
                 (_, Some((',' | ';', _))) | (Some(('=', Spacing::Joint)), Some(('>', _))) => true,
                 (Some((_, Spacing::Joint)), _) => false,

@@ -12,7 +12,8 @@ struct Raise<'a> {
 
 impl VisitMut for Raise<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let takes_input = MacroCall::of(expr).is_some_and(|call| call.arguments().any(|argument| super::words(argument).contains("__input")));
+        let takes_input = MacroCall::of(expr)
+            .is_some_and(|call| call.arguments().any(|argument| super::words(argument).contains("__input")));
         if takes_input {
             // `MacroCall::raise` looks for the parameter, so that is renamed after it.
             visit_mut::visit_expr_mut(&mut Raise { input: "__input" }, expr);
@@ -21,7 +22,8 @@ impl VisitMut for Raise<'_> {
         }
         if let Some(Expr::Macro(mut raised)) = MacroCall::of(expr).map(|call| call.raise()) {
             let input = quote::format_ident!("{}", self.input);
-            raised.mac.tokens = super::map_words(raised.mac.tokens, &mut |word| (word == "__input").then(|| quote::quote!(#input)));
+            raised.mac.tokens =
+                super::map_words(raised.mac.tokens, &mut |word| (word == "__input").then(|| quote::quote!(#input)));
             *expr = Expr::Macro(raised);
         }
     }
@@ -55,7 +57,9 @@ pub fn item(item: Item) -> String {
 }
 
 pub fn statements(stmts: Vec<Stmt>) -> String {
-    let mut function: syn::ItemFn = parse_quote!(fn f() {});
+    let mut function: syn::ItemFn = parse_quote!(
+        fn f() {}
+    );
     function.block.stmts = stmts;
     let text = item(Item::Fn(function));
     let lines: Vec<&str> = text.lines().skip(1).map(|line| line.strip_prefix("    ").unwrap_or(line)).collect();

@@ -108,7 +108,8 @@ impl VisitMut for Renamer {
         // `None` and constants parse as bindings too.
         if !name.to_string().starts_with(char::is_uppercase) {
             let shared = self.in_scope[self.pattern_start..].iter().find(|(written, _)| *written == name);
-            binding.ident = shared.map_or_else(|| format_ident!("{name}{MARK}{}", self.count), |(_, unique)| unique.clone());
+            binding.ident =
+                shared.map_or_else(|| format_ident!("{name}{MARK}{}", self.count), |(_, unique)| unique.clone());
             self.count += 1;
             self.in_scope.push((name, binding.ident.clone()));
         }

@@ -32,10 +32,27 @@ impl Blame<'_> {
         let own_errors = |placed: &Placed| -> Vec<&CompileError> {
             let file = self.stage.join(&placed.file);
             // Later spans can be in a helper that the faulty code calls.
-            let first_in_harness = |error: &CompileError| error.spans.iter().find(|span| span.file.starts_with(self.stage.join("harnesses"))).map(|span| (span.file.clone(), span.line));
-            errors.iter().copied().filter(|error| first_in_harness(error).is_some_and(|(path, line)| path == file && placed.lines.contains(&line))).collect()
+            let first_in_harness = |error: &CompileError| {
+                error
+                    .spans
+                    .iter()
+                    .find(|span| span.file.starts_with(self.stage.join("harnesses")))
+                    .map(|span| (span.file.clone(), span.line))
+            };
+            errors
+                .iter()
+                .copied()
+                .filter(|error| {
+                    first_in_harness(error).is_some_and(|(path, line)| path == file && placed.lines.contains(&line))
+                })
+                .collect()
         };
-        let faulty: Vec<(&Placed, Vec<&CompileError>)> = self.placed.iter().map(|placed| (placed, own_errors(placed))).filter(|(_, errors)| !errors.is_empty()).collect();
+        let faulty: Vec<(&Placed, Vec<&CompileError>)> = self
+            .placed
+            .iter()
+            .map(|placed| (placed, own_errors(placed)))
+            .filter(|(_, errors)| !errors.is_empty())
+            .collect();
         // Decide first: cases of one test must not each take the next step for it.
         let mut steps = Vec::new();
         let mut helpers = BTreeSet::new();
@@ -57,11 +74,21 @@ impl Blame<'_> {
     }
 
     fn step(&self, case: &Case, placed: &Placed, errors: &[&CompileError], concessions: &Concessions) -> Step {
-        let has_code = |codes: &[&str]| errors.iter().any(|error| error.code.as_deref().is_some_and(|code| codes.contains(&code)));
-        let is_about_lifetimes = has_code(LIFETIMES) || errors.iter().any(|error| error.message.contains("may not live long enough"));
-        let fidelity = case.members.iter().map(|member| concessions.tests.get(&member.test).map(|test| test.fidelity).unwrap_or_default()).min().unwrap_or_default();
+        let has_code =
+            |codes: &[&str]| errors.iter().any(|error| error.code.as_deref().is_some_and(|code| codes.contains(&code)));
+        let is_about_lifetimes =
+            has_code(LIFETIMES) || errors.iter().any(|error| error.message.contains("may not live long enough"));
+        let fidelity = case
+            .members
+            .iter()
+            .map(|member| concessions.tests.get(&member.test).map(|test| test.fidelity).unwrap_or_default())
+            .min()
+            .unwrap_or_default();
         let prefix = format!("{}.", placed.input);
-        let names: BTreeSet<String> = errors.iter().flat_map(|error| error.mentions(&self.stage.join(&placed.file), &placed.lines, &[&prefix])).collect();
+        let names: BTreeSet<String> = errors
+            .iter()
+            .flat_map(|error| error.mentions(&self.stage.join(&placed.file), &placed.lines, &[&prefix]))
+            .collect();
         let fields = |test: &dyn Fn(usize) -> bool| -> Option<Step> {
             let fields: BTreeSet<usize> = (0..case.fields.len()).filter(|&field| test(field)).collect();
             (!fields.is_empty()).then_some(Step::Inputs { fields, is_about_lifetimes })
@@ -69,23 +96,29 @@ impl Blame<'_> {
         let is_named = |field: usize| names.contains(&case.fields[field].name);
         let is_likely = |field: usize| match self.literal_type(case, field) {
             _ if is_about_lifetimes => case.fields[field].binding.borrows(),
-            Some(ty) => Freedom::AnyLength.reduced(ty, false) == Freedom::SameLength && !matches!(case.fields[field].binding.field, Type::Array(..)),
+            Some(ty) => {
+                Freedom::AnyLength.reduced(ty, false) == Freedom::SameLength
+                    && !matches!(case.fields[field].binding.field, Type::Array(..))
+            }
             None => false,
         };
         let more_faithful = |next: Fidelity| (fidelity < next).then_some(Step::Fidelity(next));
         // Methods of the runtime in a message mean that an `unwrap` was not std's.
-        let is_about_rewriting = errors.iter().any(|error| error.message.contains("or_reject") || error.message.contains("`?`"));
+        let is_about_rewriting =
+            errors.iter().any(|error| error.message.contains("or_reject") || error.message.contains("`?`"));
         if self.gives_up {
             return Step::Skip;
         }
-        (has_code(INFERENCE).then(|| more_faithful(Fidelity::Comparisons).or(more_faithful(Fidelity::Verbatim))).flatten())
-            .or_else(|| more_faithful(Fidelity::Verbatim).filter(|_| is_about_rewriting))
-            .or_else(|| fields(&|field| is_named(field) && is_likely(field)))
-            .or_else(|| fields(&is_likely))
-            .or_else(|| more_faithful(Fidelity::Comparisons).filter(|_| !is_about_lifetimes && !has_code(&["E0435"])))
-            .or_else(|| fields(&is_named))
-            .or_else(|| more_faithful(Fidelity::Verbatim))
-            .unwrap_or(Step::Skip)
+        (has_code(INFERENCE)
+            .then(|| more_faithful(Fidelity::Comparisons).or(more_faithful(Fidelity::Verbatim)))
+            .flatten())
+        .or_else(|| more_faithful(Fidelity::Verbatim).filter(|_| is_about_rewriting))
+        .or_else(|| fields(&|field| is_named(field) && is_likely(field)))
+        .or_else(|| fields(&is_likely))
+        .or_else(|| more_faithful(Fidelity::Comparisons).filter(|_| !is_about_lifetimes && !has_code(&["E0435"])))
+        .or_else(|| fields(&is_named))
+        .or_else(|| more_faithful(Fidelity::Verbatim))
+        .unwrap_or(Step::Skip)
     }
 
     fn literal_type(&self, case: &Case, field: usize) -> Option<&Type> {
@@ -101,7 +134,13 @@ impl Blame<'_> {
                 Step::Fidelity(fidelity) => test.fidelity = test.fidelity.max(*fidelity),
                 Step::Inputs { fields, is_about_lifetimes } => {
                     for &field in fields {
-                        let Some(seen) = self.recordings[&member.test].as_ref().ok().and_then(|recording| recording.seen.get(&member.sites[field])) else { continue };
+                        let Some(seen) = self.recordings[&member.test]
+                            .as_ref()
+                            .ok()
+                            .and_then(|recording| recording.seen.get(&member.sites[field]))
+                        else {
+                            continue;
+                        };
                         let freedom = test.freedoms.entry(member.sites[field]).or_default();
                         *freedom = freedom.reduced(&seen.ty, *is_about_lifetimes);
                     }

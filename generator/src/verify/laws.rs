@@ -21,7 +21,12 @@ struct Tally {
 }
 
 /// Returns whether all of the case's laws stand.
-pub fn try_nearby(case: &Case, helpers: &Helpers, replayer: &mut Replayer, concessions: &mut Concessions) -> Result<bool> {
+pub fn try_nearby(
+    case: &Case,
+    helpers: &Helpers,
+    replayer: &mut Replayer,
+    concessions: &mut Concessions,
+) -> Result<bool> {
     let doubtful = || case.laws(helpers).filter(|law| law.tolerance != Tolerance::Forced);
     let seeds: Vec<&Vec<Value>> = case.members.iter().flat_map(|member| &member.seeds).collect();
     if doubtful().next().is_none() || seeds.is_empty() {

@@ -37,20 +37,33 @@ struct Progress {
     settled: HashSet<CaseId>,
 }
 
-pub fn verify(suite: &Suite, recordings: &[Recordings], config: &Config, record: &Record, scratch: &Scratch) -> Result<Verified> {
+pub fn verify(
+    suite: &Suite,
+    recordings: &[Recordings],
+    config: &Config,
+    record: &Record,
+    scratch: &Scratch,
+) -> Result<Verified> {
     let stage = scratch.copy_of(&suite.project.fuzz_dir);
     let mut progress: Vec<Progress> = recordings.iter().map(|_| Progress::default()).collect();
     let (mut known, mut all_dev_dependencies, mut is_final) = (BTreeSet::<Known>::new(), false, false);
     for round in 1.. {
         process::check_interrupt()?;
         let each = suite.binaries.iter().zip(recordings).zip(&progress);
-        let plans: Vec<Plan> = each.map(|((binary, recordings), own)| plan::plan(&binary.krate, recordings, config, &own.concessions, &record.names(&binary.name))).collect();
+        let plans: Vec<Plan> = each
+            .map(|((binary, recordings), own)| {
+                plan::plan(&binary.krate, recordings, config, &own.concessions, &record.names(&binary.name))
+            })
+            .collect();
         config.check_usage()?;
         let active: Vec<usize> = (0..plans.len()).filter(|&index| !plans[index].cases.is_empty()).collect();
-        let targets = active.iter().map(|&index| emit::Target { binary: &suite.binaries[index], plan: &plans[index] }).collect();
+        let targets =
+            active.iter().map(|&index| emit::Target { binary: &suite.binaries[index], plan: &plans[index] }).collect();
         let (mut files, placed) = emit::Crate { suite, config, targets, known: &known, all_dev_dependencies }.emit()?;
         if is_final || active.is_empty() {
-            files.extend(fs_err::read_to_string(stage.join(output::LOCKFILE)).map(|lock| (output::LOCKFILE.into(), lock)));
+            files.extend(
+                fs_err::read_to_string(stage.join(output::LOCKFILE)).map(|lock| (output::LOCKFILE.into(), lock)),
+            );
             return Ok(Verified { plans, files });
         }
         write_stage(&files, &stage)?;
@@ -64,7 +77,8 @@ pub fn verify(suite: &Suite, recordings: &[Recordings], config: &Config, record:
         for (&index, placed) in active.iter().zip(&placed) {
             let (binary, plan, own) = (&suite.binaries[index], &plans[index], &mut progress[index]);
             if let Some(executable) = replay::executable(&build, &binary.name) {
-                let program = Program { executable, working_dir: scratch.package_dir.clone(), temp_dir: scratch.folder("tmp") };
+                let program =
+                    Program { executable, working_dir: scratch.package_dir.clone(), temp_dir: scratch.folder("tmp") };
                 // New caps and known panics change only constants, so they need no further round.
                 is_final &= own.try_cases(&binary.krate, plan, &program, &mut known)?;
                 continue;
@@ -74,9 +88,21 @@ pub fn verify(suite: &Suite, recordings: &[Recordings], config: &Config, record:
             let Some(first) = errors.first() else {
                 bail!("the generated crate does not build, so nothing was written\n\n{}", build.explain(scratch));
             };
-            errors.iter().for_each(|error| console::detail("Adjusting", format_args!("{} for {}", binary.name, scratch.in_terms_of_original(error.rendered.trim_end()))));
-            let blame = compile::Blame { plan, recordings: &recordings[index], placed, stage: &stage, gives_up: round > PATIENT_ROUNDS };
-            let is_missing_crate = errors.iter().any(|error| matches!(error.code.as_deref(), Some("E0432" | "E0433" | "E0463")));
+            errors.iter().for_each(|error| {
+                console::detail(
+                    "Adjusting",
+                    format_args!("{} for {}", binary.name, scratch.in_terms_of_original(error.rendered.trim_end())),
+                )
+            });
+            let blame = compile::Blame {
+                plan,
+                recordings: &recordings[index],
+                placed,
+                stage: &stage,
+                gives_up: round > PATIENT_ROUNDS,
+            };
+            let is_missing_crate =
+                errors.iter().any(|error| matches!(error.code.as_deref(), Some("E0432" | "E0433" | "E0463")));
             if is_missing_crate && !all_dev_dependencies {
                 all_dev_dependencies = true;
             } else if !blame.concede(&errors, &mut own.concessions) {
@@ -90,7 +116,13 @@ pub fn verify(suite: &Suite, recordings: &[Recordings], config: &Config, record:
 
 impl Progress {
     /// Returns whether the harnesses can stay as they are.
-    fn try_cases(&mut self, krate: &crate::discover::Crate, plan: &Plan, program: &Program, known: &mut BTreeSet<Known>) -> Result<bool> {
+    fn try_cases(
+        &mut self,
+        krate: &crate::discover::Crate,
+        plan: &Plan,
+        program: &Program,
+        known: &mut BTreeSet<Known>,
+    ) -> Result<bool> {
         let mut replayer = program.start(seeds::TIMEOUT)?;
         let mut trial = program.start(sizes::TIMEOUT)?;
         let mut all_stay = true;
@@ -115,15 +147,20 @@ fn give_up(case: &Case, skip: &Skip, concessions: &mut Concessions) {
 }
 
 fn write_stage(files: &Files, stage: &Path) -> Result<()> {
-    let harnesses = walkdir::WalkDir::new(stage.join("harnesses")).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    for stale in harnesses.filter(|entry| entry.path().strip_prefix(stage).is_ok_and(|path| !files.contains_key(path))) {
+    let harnesses = walkdir::WalkDir::new(stage.join("harnesses"))
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    for stale in harnesses.filter(|entry| entry.path().strip_prefix(stage).is_ok_and(|path| !files.contains_key(path)))
+    {
         fs_err::remove_file(stale.path())?;
     }
     for (path, text) in files {
         output::write_if_changed(&stage.join(path), text.as_bytes())?;
         // Their version names their content, so an earlier build of them is as good as a new one.
         if path.starts_with("runtime") || path.starts_with("mirror") {
-            std::fs::File::open(stage.join(path))?.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?;
+            std::fs::File::open(stage.join(path))?
+                .set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?;
         }
     }
     Ok(())
@@ -132,13 +169,17 @@ fn write_stage(files: &Files, stage: &Path) -> Result<()> {
 /// Dependencies stay at the versions of the last output, or else of the package's tests.
 fn start_lockfile(suite: &Suite, scratch: &Scratch, stage: &Path) -> Result<()> {
     let earlier = [&suite.project.fuzz_dir, &scratch.workspace_dir].map(|dir| dir.join(output::LOCKFILE));
-    earlier.iter().find(|lock| lock.exists()).map_or(Ok(()), |lock| Ok(fs_err::write(stage.join(output::LOCKFILE), fs_err::read(lock)?)?))
+    earlier
+        .iter()
+        .find(|lock| lock.exists())
+        .map_or(Ok(()), |lock| Ok(fs_err::write(stage.join(output::LOCKFILE), fs_err::read(lock)?)?))
 }
 
 /// A pattern among a workspace's members can take in the new folder, and break every cargo command.
 fn check_workspace(suite: &Suite, scratch: &Scratch) -> Result<()> {
     let project = suite.project;
-    let mut metadata = project.cargo.subcommand("metadata", &scratch.workspace_dir.join("Cargo.toml"), &scratch.target_dir);
+    let mut metadata =
+        project.cargo.subcommand("metadata", &scratch.workspace_dir.join("Cargo.toml"), &scratch.target_dir);
     if process::capture(metadata.args(["--no-deps", "--format-version=1"]), None)?.succeeded() {
         return Ok(());
     }

@@ -20,7 +20,13 @@ enum Fault {
 }
 
 /// Returns whether the case can stay. Panics and effects that the tests have too become `known`.
-pub fn replay(krate: &Crate, case: &Case, replayer: &mut Replayer, concessions: &mut Concessions, known: &mut BTreeSet<Known>) -> Result<bool> {
+pub fn replay(
+    krate: &Crate,
+    case: &Case,
+    replayer: &mut Replayer,
+    concessions: &mut Concessions,
+    known: &mut BTreeSet<Known>,
+) -> Result<bool> {
     let mut stays = true;
     for member in &case.members {
         let Some(fault) = fault(krate, case, member, replayer, known)? else { continue };
@@ -36,7 +42,13 @@ pub fn replay(krate: &Crate, case: &Case, replayer: &mut Replayer, concessions: 
     Ok(stays)
 }
 
-fn fault(krate: &Crate, case: &Case, member: &Member, replayer: &mut Replayer, known: &mut BTreeSet<Known>) -> Result<Option<Fault>> {
+fn fault(
+    krate: &Crate,
+    case: &Case,
+    member: &Member,
+    replayer: &mut Replayer,
+    known: &mut BTreeSet<Known>,
+) -> Result<Option<Fault>> {
     let test = krate.test(member.test);
     let should_panic = test.function.has_attribute("should_panic");
     for seed in &member.seeds {
@@ -44,25 +56,39 @@ fn fault(krate: &Crate, case: &Case, member: &Member, replayer: &mut Replayer, k
         let answer = replayer.run(&input)?;
         if let Some(decoded) = &answer.decoded {
             let is_exact = debug_text::fields(decoded, case.shapes()).as_ref() == Some(seed);
-            ensure!(is_exact, "a seed of `{}` decodes to {decoded}, not to {seed:?}; this is a fault in unitfuzz", test.name);
+            ensure!(
+                is_exact,
+                "a seed of `{}` decodes to {decoded}, not to {seed:?}; this is a fault in unitfuzz",
+                test.name
+            );
         }
         let mut learn = |problem: &Problem, because: &str| {
             let frame = problem.frames.first().cloned().unwrap_or_default();
-            known.insert(Known { file: frame.file, function: frame.function, message: stem(&problem.message).to_owned(), because: because.to_owned() });
+            known.insert(Known {
+                file: frame.file,
+                function: frame.function,
+                message: stem(&problem.message).to_owned(),
+                because: because.to_owned(),
+            });
         };
         match &answer.outcome {
             Outcome::Done if case.effects.any() && replayer.run(&input)?.outcome != Outcome::Done => {
-                return Ok(Some(Fault::Fails(Reason::NotRepeatable.because("its values pass once, and fail the second time"))));
+                return Ok(Some(Fault::Fails(
+                    Reason::NotRepeatable.because("its values pass once, and fail the second time"),
+                )));
             }
             Outcome::Done => {}
             Outcome::Rejected if should_panic => {}
-            Outcome::Rejected if (case.writes || case.effects.leave_the_process()) && replayer.printed()?.contains(UNCONFINED) => {}
+            Outcome::Rejected
+                if (case.writes || case.effects.leave_the_process()) && replayer.printed()?.contains(UNCONFINED) => {}
             Outcome::Rejected => return Ok(Some(Fault::Fails(Reason::SeedFails.into()))),
             Outcome::Problem(problem) => match problem.kind {
                 // The trial of laws deals with it.
                 Kind::Law => {}
                 Kind::Panic if should_panic => learn(problem, "a `should_panic` test expects it"),
-                Kind::Effect if !case.writes && problem.message.starts_with(UNEXPECTED_WRITE) => return Ok(Some(Fault::Writes)),
+                Kind::Effect if !case.writes && problem.message.starts_with(UNEXPECTED_WRITE) => {
+                    return Ok(Some(Fault::Writes));
+                }
                 Kind::Effect => learn(problem, "the test does the same"),
                 _ => return Ok(Some(Fault::Fails(Reason::SeedFails.because(&problem.message)))),
             },

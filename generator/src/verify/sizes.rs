@@ -14,7 +14,9 @@ const NOTICEABLE_GROWTH_KB: u64 = 1024;
 const LARGE: [i128; 2] = [1 << 18, 1 << 30];
 
 pub fn measure(case: &Case, program: &Program, replayer: &mut Replayer, concessions: &mut Concessions) -> Result<()> {
-    let Some((member, seed)) = case.members.iter().find_map(|member| Some((member, member.seeds.first()?))) else { return Ok(()) };
+    let Some((member, seed)) = case.members.iter().find_map(|member| Some((member, member.seeds.first()?))) else {
+        return Ok(());
+    };
     let free = |field: &usize| case.fields[*field].limit.is_none() && largest(&case.fields[*field].shape).is_some();
     let fields: Vec<usize> = (0..case.fields.len()).filter(free).collect();
     if fields.is_empty() {
@@ -26,10 +28,12 @@ pub fn measure(case: &Case, program: &Program, replayer: &mut Replayer, concessi
     }
     let usual_time = if usual.outcome == Outcome::Done { usual.cpu_time } else { Duration::ZERO };
     for field in fields {
-        let probe = Probe { case, seed, field, most: largest(&case.fields[field].shape).unwrap_or_default(), usual_time };
+        let probe =
+            Probe { case, seed, field, most: largest(&case.fields[field].shape).unwrap_or_default(), usual_time };
         let mut is_suspect = false;
         for number in LARGE {
-            is_suspect = is_suspect || probe.run(replayer, number).map(|answer| answer.is_fatal || probe.is_costly(&answer))?;
+            is_suspect =
+                is_suspect || probe.run(replayer, number).map(|answer| answer.is_fatal || probe.is_costly(&answer))?;
         }
         if is_suspect && let Some(cap) = probe.cap(program)? {
             concessions.tests.entry(member.test).or_default().caps.insert(member.sites[field], cap);
@@ -55,7 +59,8 @@ impl Probe<'_> {
 
     /// Only a clean run counts: examining a panic has a cost of its own.
     fn is_costly(&self, answer: &Answer) -> bool {
-        answer.outcome == Outcome::Done && (answer.cpu_time > self.usual_time * 3 + NOTICEABLE_TIME || answer.growth_kb > NOTICEABLE_GROWTH_KB)
+        answer.outcome == Outcome::Done
+            && (answer.cpu_time > self.usual_time * 3 + NOTICEABLE_TIME || answer.growth_kb > NOTICEABLE_GROWTH_KB)
     }
 
     /// Doubles the value until it is costly. A crash before that comes from a threshold and not
@@ -70,7 +75,9 @@ impl Probe<'_> {
                 return Ok((number <= 64 && hung(&answer)).then_some(16));
             }
             // Time is noisy, so it has to show twice. Few caps, so that machines agree on them.
-            if self.is_costly(&answer) && (answer.growth_kb > NOTICEABLE_GROWTH_KB || self.is_costly(&self.run(&mut replayer, number)?)) {
+            if self.is_costly(&answer)
+                && (answer.growth_kb > NOTICEABLE_GROWTH_KB || self.is_costly(&self.run(&mut replayer, number)?))
+            {
                 return Ok(match number {
                     ..=64 => Some(16),
                     _ if self.most <= i128::from(u16::MAX) && number > 4096 => None,

@@ -2,7 +2,17 @@
 
 use proc_macro2::TokenStream;
 
-const DENIALS: &[&str] = &["not panic", "n't panic", "never panic", "no panic", "without panic", "instead of panic", "than panic", "non-panic", "panic-free"];
+const DENIALS: &[&str] = &[
+    "not panic",
+    "n't panic",
+    "never panic",
+    "no panic",
+    "without panic",
+    "instead of panic",
+    "than panic",
+    "non-panic",
+    "panic-free",
+];
 
 /// The `# Panics` section and every other paragraph that warns of one, in lower case.
 pub fn about_panics(attributes: impl Iterator<Item = TokenStream>) -> String {

@@ -27,11 +27,24 @@ impl<'a> Rewrite<'a> {
         }
     }
 
+    pub fn guard_test_drops(&mut self) {
+        for body in &self.file.test_drops {
+            self.edits.extend([
+                (body.start..body.start, "fuzz_rt::dropping(|| {".to_owned()),
+                (body.end..body.end, "})".to_owned()),
+            ]);
+        }
+    }
+
     /// An included file can hold no inner attribute, and its `extern crate` items lose their
     /// power, so the stub that includes a crate root repeats both.
     pub fn remove_what_is_in(&mut self, stub: &str) {
         let file = self.file;
-        let repeated = |name: &str| [';', ' '].iter().any(|end| stub.lines().any(|line| !line.starts_with(' ') && line.contains(&format!("extern crate {name}{end}"))));
+        let repeated = |name: &str| {
+            [';', ' '].iter().any(|end| {
+                stub.lines().any(|line| !line.starts_with(' ') && line.contains(&format!("extern crate {name}{end}")))
+            })
+        };
         let extern_crates = file.extern_crates.iter().filter(|(name, _)| repeated(name)).map(|(_, item)| item);
         for range in file.inner_attributes.iter().chain(extern_crates) {
             self.blank(range);

@@ -19,6 +19,8 @@ pub struct SourceFile {
     pub strict_lints: Vec<Range<usize>>,
     /// Each `#[test]`, with the name of its function.
     pub test_attributes: Vec<(String, Range<usize>)>,
+    /// The inside of each `Drop::drop` of the test code.
+    pub test_drops: Vec<Range<usize>>,
     pub test_lines: Vec<RangeInclusive<usize>>,
     pub functions: Vec<Function>,
     /// Every name that is called like a function.
@@ -66,7 +68,9 @@ pub fn walk(root: &Path, only_tests: bool) -> io::Result<Vec<SourceFile>> {
         }
         let text = match fs::read_to_string(&path) {
             Ok(text) => text.trim_start_matches('\u{feff}').to_owned(),
-            Err(error) if files.is_empty() => return Err(io::Error::other(format!("cannot read {}: {error}", path.display()))),
+            Err(error) if files.is_empty() => {
+                return Err(io::Error::other(format!("cannot read {}: {error}", path.display())));
+            }
             Err(_) => continue,
         };
         let text = if text.starts_with("#!/") { text.replacen("#!", "//", 1) } else { text };
@@ -120,7 +124,9 @@ impl Item<'_> {
 
     /// Every `path = "…"`, also inside `cfg_attr`.
     fn path_attributes(&self) -> Vec<Option<String>> {
-        let path = |text: String| Some(text.split_once("path=\"").filter(|_| !text.starts_with("doc"))?.1.split('"').next()?.to_owned());
+        let path = |text: String| {
+            Some(text.split_once("path=\"").filter(|_| !text.starts_with("doc"))?.1.split('"').next()?.to_owned())
+        };
         let mut paths: Vec<_> = self.attribute_texts().filter_map(path).map(Some).collect();
         if !self.attribute_texts().any(|text| text.starts_with("path=")) {
             paths.push(None);
@@ -173,7 +179,8 @@ impl Reader<'_> {
             return self.module(&name, item, scope);
         }
         if let (Some(name), Inside::File, true) = (item.name_after("crate"), inside, item.has_word("extern")) {
-            let start = item.attributes.first().map_or(item.tokens[0].span().byte_range().start, |(_, range)| range.start);
+            let start =
+                item.attributes.first().map_or(item.tokens[0].span().byte_range().start, |(_, range)| range.start);
             self.file.extern_crates.push((name, start..item.tokens[item.tokens.len() - 1].span().byte_range().end));
         }
         let function = item.name_after("fn");
@@ -183,16 +190,23 @@ impl Reader<'_> {
             _ => Inside::Code,
         };
         if let Some(name) = function {
+            let dropping = item.body().filter(|_| name == "drop" && scope.is_test && inside == Inside::Trait);
+            self.file
+                .test_drops
+                .extend(dropping.map(|body| body.span_open().byte_range().end..body.span_close().byte_range().start));
             self.function(name, item, inside);
         }
         for (index, token) in item.tokens.iter().enumerate() {
             match (&item.tokens[..index], token) {
                 ([.., word, bang], TokenTree::Group(argument)) if is_word(word, "include") && is_punct(bang, '!') => {
-                    let path = normalize(&self.file.path.with_file_name(argument.stream().to_string().trim_matches('"')));
-                    self.pending.push((path.clone(), Scope { dir: ModuleDir::beside(&path), included: true, ..scope.clone() }));
+                    let path =
+                        normalize(&self.file.path.with_file_name(argument.stream().to_string().trim_matches('"')));
+                    self.pending
+                        .push((path.clone(), Scope { dir: ModuleDir::beside(&path), included: true, ..scope.clone() }));
                 }
                 (before, TokenTree::Group(inner)) => {
-                    if let ([.., TokenTree::Ident(name)], Inside::Code, None) = (before, inside, item.name_after("fn")) {
+                    if let ([.., TokenTree::Ident(name)], Inside::Code, None) = (before, inside, item.name_after("fn"))
+                    {
                         self.file.called.push(name.to_string());
                     }
                     self.items(inner.stream(), scope, nested);
@@ -248,18 +262,23 @@ impl Reader<'_> {
 /// `#[…]` is two tokens long and `#![…]` three.
 fn leading_attribute(tokens: &[TokenTree]) -> Option<(&Group, usize)> {
     let length = if is_punct(tokens.get(1)?, '!') { 3 } else { 2 };
-    group(tokens.get(length - 1)?, Delimiter::Bracket).filter(|_| is_punct(&tokens[0], '#')).map(|attribute| (attribute, length))
+    group(tokens.get(length - 1)?, Delimiter::Bracket)
+        .filter(|_| is_punct(&tokens[0], '#'))
+        .map(|attribute| (attribute, length))
 }
 
 fn is_for_tests(attribute: &str) -> bool {
     let all_of = attribute.strip_prefix("cfg(all(").map(|rest| rest.trim_end_matches(')'));
-    matches!(attribute, "test" | "cfg(test)") || all_of.is_some_and(|all| all.starts_with("test,") || all.ends_with(",test") || all == "test")
+    matches!(attribute, "test" | "cfg(test)")
+        || all_of.is_some_and(|all| all.starts_with("test,") || all.ends_with(",test") || all == "test")
 }
 
 fn panics_on_purpose(body: TokenStream) -> bool {
     let tokens: Vec<TokenTree> = body.into_iter().collect();
     let is_panic = |name: String| name.contains("panic") || name.starts_with("assert");
-    tokens.windows(2).any(|pair| matches!(&pair[0], TokenTree::Ident(name) if is_punct(&pair[1], '!') && is_panic(name.to_string())))
+    tokens
+        .windows(2)
+        .any(|pair| matches!(&pair[0], TokenTree::Ident(name) if is_punct(&pair[1], '!') && is_panic(name.to_string())))
         || tokens.iter().any(|token| matches!(token, TokenTree::Group(inner) if panics_on_purpose(inner.stream())))
 }
 

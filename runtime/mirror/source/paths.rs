@@ -26,7 +26,9 @@ impl ModuleDir {
         let flat = self.children.join(format!("{name}.rs"));
         let file = match path_attribute {
             Some(path) => normalize(&self.base.join(path)),
-            None if flat.is_file() => return (flat, ModuleDir { children: self.children.join(name), base: self.children.clone() }),
+            None if flat.is_file() => {
+                return (flat, ModuleDir { children: self.children.join(name), base: self.children.clone() });
+            }
             None => self.children.join(name).join("mod.rs"),
         };
         (file.clone(), ModuleDir::beside(&file))

@@ -77,7 +77,9 @@ impl Mutator<'_> {
             (_, Value::Bytes(bytes)) => self.text(bytes),
             (Shape::Option(_), Value::Items(items)) if items.is_empty() => items.push(shape.item(0).zero()),
             (Shape::Option(_), Value::Items(items)) if self.rng.one_in(4) => items.clear(),
-            (Shape::List(item), Value::Items(items)) if items.is_empty() || self.rng.one_in(2) => self.resize(item, items),
+            (Shape::List(item), Value::Items(items)) if items.is_empty() || self.rng.one_in(2) => {
+                self.resize(item, items)
+            }
             (_, Value::Items(items)) => {
                 let index = self.rng.below(items.len());
                 if let Some(item) = items.get_mut(index) {

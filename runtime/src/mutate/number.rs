@@ -15,7 +15,9 @@ impl Mutator<'_> {
             5 => (1_i128 << self.rng.below(bits)).wrapping_add(nudge),
             6 => number ^ (1 << self.rng.below(bits)),
             7 if int.signed => number.wrapping_neg(),
-            7 | 8 => (i128::from(self.rng.bits()) << 64 | i128::from(self.rng.bits())) >> (128 - 1 - self.rng.below(bits)),
+            7 | 8 => {
+                (i128::from(self.rng.bits()) << 64 | i128::from(self.rng.bits())) >> (128 - 1 - self.rng.below(bits))
+            }
             9 => self.rng.pick(self.sources.numbers).map_or(0, |literal| literal.wrapping_add(nudge)),
             _ => {
                 let mut bytes = number.to_le_bytes()[..int.bytes].to_vec();
@@ -27,8 +29,19 @@ impl Mutator<'_> {
 
     pub(super) fn float(&mut self, number: f64) -> f64 {
         const SPECIAL: &[f64] = &[
-            0.0, 1.0, 0.5, f64::NAN, f64::INFINITY, f64::MAX, f64::MIN_POSITIVE, f64::EPSILON, 5e-324,
-            f32::MAX as f64, u32::MAX as f64, i64::MAX as f64, u64::MAX as f64,
+            0.0,
+            1.0,
+            0.5,
+            f64::NAN,
+            f64::INFINITY,
+            f64::MAX,
+            f64::MIN_POSITIVE,
+            f64::EPSILON,
+            5e-324,
+            f32::MAX as f64,
+            u32::MAX as f64,
+            i64::MAX as f64,
+            u64::MAX as f64,
         ];
         match self.rng.below(8) {
             0 | 1 => self.rng.one_of(SPECIAL) * self.rng.one_of(&[1.0, -1.0]),

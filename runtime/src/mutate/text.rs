@@ -11,7 +11,8 @@ const MAX_LENGTH: usize = 4096;
 pub fn as_bytes(text: &mut String, edit: impl FnOnce(&mut Vec<u8>)) {
     let mut bytes = std::mem::take(text).into_bytes();
     edit(&mut bytes);
-    *text = String::from_utf8(bytes).unwrap_or_else(|broken| broken.as_bytes().utf8_chunks().map(|chunk| chunk.valid()).collect());
+    *text = String::from_utf8(bytes)
+        .unwrap_or_else(|broken| broken.as_bytes().utf8_chunks().map(|chunk| chunk.valid()).collect());
 }
 
 fn replace(bytes: &mut Vec<u8>, range: Range<usize>, with: &[u8]) {
@@ -24,8 +25,23 @@ impl Mutator<'_> {
     pub(super) fn character(&mut self) -> char {
         // Every UTF-8 length, wide white space and digits, and letters whose case changes length.
         const AWKWARD: &[char] = &[
-            '\0', '\n', '\r', '\t', '\u{7f}', '\u{80}', '\u{a0}', 'é', 'ß', 'İ', '\u{301}', '٣', '\u{2003}', '€', '\u{feff}',
-            '𝄞', char::MAX,
+            '\0',
+            '\n',
+            '\r',
+            '\t',
+            '\u{7f}',
+            '\u{80}',
+            '\u{a0}',
+            'é',
+            'ß',
+            'İ',
+            '\u{301}',
+            '٣',
+            '\u{2003}',
+            '€',
+            '\u{feff}',
+            '𝄞',
+            char::MAX,
         ];
         match self.rng.below(4) {
             0 | 1 => self.rng.one_of(AWKWARD),

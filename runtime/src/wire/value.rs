@@ -13,11 +13,7 @@ impl IntType {
     /// Wraps a number into this type. The upper half of `u128` reads as negative.
     pub fn wrap(self, number: i128) -> i128 {
         let unused = 128 - 8 * self.bytes;
-        if self.signed {
-            (number << unused) >> unused
-        } else {
-            ((number << unused) as u128 >> unused) as i128
-        }
+        if self.signed { (number << unused) >> unused } else { ((number << unused) as u128 >> unused) as i128 }
     }
 
     /// The largest value that is also an `i128`.

@@ -1,0 +1,68 @@
+//! What `gen` makes of each kind of test and package.
+
+use crate::support::{Package, Tree};
+
+fn harnesses(package: &Package) -> String {
+    let is_harness = |path: &std::path::Path| path.iter().any(|part| part == "harnesses");
+    let files = package.tree().into_iter().filter(|(path, _)| is_harness(path));
+    files.map(|(path, text)| format!("==> {}\n{}\n", path.display(), String::from_utf8(text).unwrap())).collect()
+}
+
+#[test]
+fn converts_each_shape_of_test() {
+    let package = Package::fixture("shapes");
+    let before = package.sources();
+    package.run("unitfuzz gen").exits(0).says("cargo fuzz run -s none lib");
+    assert_eq!(package.sources(), before);
+    insta::assert_snapshot!("shapes_list", package.run("unitfuzz list").exits(0).stdout);
+    insta::assert_snapshot!("shapes_harnesses", harnesses(&package));
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_make_no_difference() {
+    let plain = Package::fixture("strict");
+    let as_on_windows = |(path, bytes): (std::path::PathBuf, Vec<u8>)| {
+        let text = String::from_utf8(bytes).unwrap();
+        let is_code = path.extension().is_some_and(|extension| extension != "txt");
+        (path, if is_code { format!("\u{feff}{}", text.replace('\n', "\r\n")) } else { text }.into_bytes())
+    };
+    let windows = Package::of(plain.tree().into_iter().map(as_on_windows).collect());
+    let generated = |package: &Package| -> Tree {
+        let ran = package.run("unitfuzz gen --message-format json").exits(0);
+        assert_eq!(ran.rows("test", &["name", "status"]), ["tests::counts fuzzed", "tests::counts_a_file fuzzed"]);
+        crate::support::tree(&package.dir.join("fuzz"))
+    };
+    assert!(generated(&plain) == generated(&windows));
+}
+
+#[test]
+fn converts_a_binary_of_a_workspace_with_features() {
+    let package = Package::fixture("workspace");
+    package.run("unitfuzz gen").exits(101).says("choose one with -p: ");
+    let ran = package.run("unitfuzz gen -p tool --features quarters --message-format json").exits(0);
+    assert_eq!(ran.rows("test", &["name", "kind", "status", "target"]), ["tests::quarters bin fuzzed bin_tool"]);
+    // The features are remembered.
+    package.run("unitfuzz list -p tool").exits(0).says("Quarters { whole: u8 }, 1 seed");
+}
+
+#[test]
+fn skips_what_it_must_and_says_where_and_why() {
+    let package = Package::fixture("skips");
+    let before = package.sources();
+    let ran = package.run("unitfuzz gen --test-timeout 3s --message-format json").exits(0);
+    let expected = [
+        "src/lib.rs - negate (line 5) doc-test 5",
+        "tests::fails fails 33",
+        "tests::hangs timeout 38",
+        "tests::ignored ignored 46",
+        "tests::only_expects no-inputs 51",
+        "tests::passes 21",
+        "tests::starts_once not-repeatable 56",
+        "tests::writes_into_the_package seed-fails 26",
+    ];
+    assert_eq!(ran.rows("test", &["name", "why", "line"]), expected);
+    ran.says("src/lib.rs:33: skipped `tests::fails`").says("two is not negative");
+    assert_eq!(package.sources(), before);
+    package.run("unitfuzz explain timeout").exits(0).says("--test-timeout");
+    package.run("unitfuzz explain nonsense").exits(2).says("no-inputs");
+}

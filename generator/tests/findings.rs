@@ -1,0 +1,120 @@
+//! `run`, `findings` and `repro`.
+
+use crate::support::{Package, Ran, exclusive, interrupt, processes_with, start_until, tree};
+
+const RUN: &str = "unitfuzz run --seed 1 -j2 --message-format json --time";
+
+#[test]
+fn panics_are_ranked_shrunk_reproduced_and_accepted() {
+    let _alone = exclusive();
+    let package = Package::fixture("panics");
+    let ran = package.run(&format!("{RUN} 8s")).exits(100);
+    let expected = [
+        "bug 15 index out of bounds: the len is 0 but the index is 0",
+        "bug 17 internal error: entered unreachable code: behind a shallow panic",
+        "bug 6 attempt to add with overflow",
+        "expected 10 choice 250 is unknown",
+        "expected 5 no parts",
+        "suspect 27 index out of bounds: the len is 3 but the index is 3",
+        "suspect 73 assertion failed: decode(encode(_)) == _",
+        "suspect 78 assertion failed: magnitude(_) >= 0",
+    ];
+    assert_eq!(ran.rows("finding", &["rank", "line", "message"]), expected);
+    let findings = ran.lines("finding");
+    let at = |line: u32| findings.iter().find(|finding| finding["line"] == line).unwrap();
+    assert_eq!(at(6)["calls"], "share(4294967295, 2);");
+    assert!(package.dir.join(at(6)["artifact"].as_str().unwrap()).is_file());
+    package.run("unitfuzz findings").exits(100).says("6 |     (total + 1) / parts").says("`initial` is private");
+
+    let (overflow, law) = (at(6)["id"].as_str().unwrap(), at(73)["id"].as_str().unwrap());
+    package.run(&format!("unitfuzz repro {overflow}")).exits(100).says("attempt to add with overflow");
+    [overflow, law].iter().for_each(|id| drop(package.run(&format!("unitfuzz repro {id} --write")).exits(0)));
+    package.run("cargo test --lib finding_").exits(101).says("0 passed; 2 failed");
+    package.replace("src/lib.rs", "(total + 1)", "total.saturating_add(1)");
+    package.run("cargo test --lib finding_").exits(101).says("1 passed; 1 failed");
+    package.run(&format!("unitfuzz repro {overflow}")).exits(0).says("no longer fails");
+
+    // An accepted finding stays accepted when its line moves, and the other in its function does not.
+    let shown = package.run(&format!("unitfuzz findings {}", at(15)["id"].as_str().unwrap())).stdout;
+    package.write("fuzz/unitfuzz.toml", &shown[shown.find("[[accept]]").unwrap()..]);
+    package.write("src/lib.rs", format!("\n\n{}", package.read("src/lib.rs")));
+    let again = package.run(&format!("{RUN} 2s reads_a_header")).exits(100);
+    assert_eq!(again.rows("finding", &["rank", "line"]), ["bug 19", "expected 17"]);
+    assert_eq!(again.lines("finding")[1]["id"], at(15)["id"]);
+}
+
+#[test]
+fn expected_panics_do_not_stop_cargo_fuzz() {
+    let _alone = exclusive();
+    let package = Package::fixture("panics");
+    package.replace("src/lib.rs", "(total + 1)", "total.saturating_add(1)");
+    package.run("unitfuzz gen --lib es").exits(0).says("3 of 3 tests");
+    package.replace("src/lib.rs", "number == 0x0bad_f00d", "false");
+    package.replace("src/lib.rs", "usize::from(day)", "usize::from(day % 3)");
+    package.run("cargo fuzz run -s none lib -- -runs=50000").exits(0).says("Done 50000 runs");
+}
+
+#[test]
+fn crashes_that_end_the_process_are_told_apart() {
+    let _alone = exclusive();
+    let ran = Package::fixture("fatal").run(&format!("{RUN} 10s")).exits(100);
+    let expected = ["abort quit", "hang spin", "memory hoard", "panic increment", "stack-overflow recurse"];
+    assert_eq!(ran.rows("finding", &["kind", "function"]), expected);
+}
+
+#[test]
+fn effects_are_denied_and_reported() {
+    let _alone = exclusive();
+    let (package, outside) = (Package::fixture("effects"), tempfile::tempdir().unwrap());
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let run = |line: &str| {
+        Ran::of(
+            package
+                .command(line)
+                .env("OUTSIDE_FOLDER", outside.path())
+                .env("LISTENER", listener.local_addr().unwrap().to_string()),
+        )
+    };
+    let before = package.sources();
+
+    let ran = run(&format!("{RUN} 6s")).exits(100);
+    let written = format!(
+        "write tried to write outside the scratch folder: {}/written",
+        outside.path().canonicalize().unwrap().display()
+    );
+    let expected = [
+        "connect tried to open a socket",
+        "create the kernel said no",
+        "start tried to start a program: touch",
+        &written,
+    ];
+    assert_eq!(ran.rows("finding", &["function", "message"]), expected);
+    assert!(!ran.stderr.contains("is stopped"), "each iteration gets a fresh folder:\n{}", ran.stderr);
+    for finding in ran.lines("finding") {
+        run(&format!("cargo fuzz run -s none lib {}", finding["artifact"].as_str().unwrap()))
+            .exits(1)
+            .says(finding["message"].as_str().unwrap());
+    }
+    assert!(tree(outside.path()).is_empty());
+    assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    assert!(package.sources() == before);
+}
+
+#[test]
+fn ctrl_c_keeps_what_was_found_and_leaves_no_process() {
+    let _alone = exclusive();
+    let package = Package::example("calculator");
+    let (child, _log) = start_until(&mut package.command(&format!("{RUN} 1m")), "covered, 3 findings");
+    interrupt(child).exits(130);
+    assert_eq!(processes_with(&package.dir.to_string_lossy()), [""; 0]);
+    let kept = package.run("unitfuzz findings --message-format json").exits(100).rows("finding", &["rank", "message"]);
+    assert_eq!(
+        kept,
+        [
+            "bug attempt to divide by zero",
+            "bug tried to write a file: calculator.log",
+            "suspect a debugging aid was left in"
+        ]
+    );
+}
