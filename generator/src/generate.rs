@@ -35,7 +35,7 @@ pub fn generate(
     let config = Config::load(&project.fuzz_dir)?;
     let scratch = Scratch::create(project)?;
     console::status("Building", format_args!("the tests of {} v{}", project.package.name, project.package.version));
-    let suite = Suite::build(project, selection, &scratch, test_timeout)?;
+    let suite = Suite::build(project, selection, &scratch, previous, test_timeout)?;
     let doc_tests = suite.doc_tests(&scratch)?;
     if !selection.names_targets() {
         config.check_tests(suite.binaries.iter().flat_map(|binary| &binary.listed).chain(&doc_tests))?;
@@ -46,6 +46,7 @@ pub fn generate(
     let wanted: Vec<Vec<TestId>> = triages.iter().map(convertible).collect();
     console::status("Recording", count(wanted.iter().map(Vec::len).sum(), "test"));
     let recordings = record::record(&suite, &wanted, &scratch)?;
+    scratch.remove_litter()?;
     let verified = verify::verify(&suite, &recordings, &config, previous, &scratch)?;
 
     let mut summary = Summary::default();
@@ -145,6 +146,7 @@ fn summarize(binary: &Binary, plan: &Plan, case: &Case) -> CaseSummary {
         fields: fields.collect(),
         seeds: seeds.collect(),
         laws: laws.into_iter().collect(),
+        back_door: binary.krate.exports.back_door(&case.body),
         plain: PlainTest::new(&binary.krate, &plan.helpers, case),
     }
 }

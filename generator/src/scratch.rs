@@ -83,6 +83,23 @@ impl Scratch {
         Ok(())
     }
 
+    /// Removes what the tests left in the package, so that harnesses meet it as the user has it.
+    pub fn remove_litter(&self) -> Result<()> {
+        let mut entries = WalkDir::new(&self.package_dir).into_iter();
+        while let Some(Ok(entry)) = entries.next() {
+            let original = Path::new("/").join(entry.path().strip_prefix(&self.tree)?);
+            if original.symlink_metadata().is_ok() || entry.file_name() == crate::output::LOCKFILE {
+                continue;
+            } else if entry.file_type().is_dir() {
+                entries.skip_current_dir();
+                remove(entry.path());
+            } else {
+                fs_err::remove_file(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Where a path of the user's is in the copy.
     pub fn copy_of(&self, original: &Path) -> PathBuf {
         self.tree.join(original.strip_prefix("/").unwrap_or(original))

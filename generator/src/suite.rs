@@ -3,6 +3,7 @@
 use crate::cargo::Build;
 use crate::discover::{self, Cfg, Crate, Root};
 use crate::options::Selection;
+use crate::output::Record;
 use crate::project::{Project, is_library, read_toml};
 use crate::record::{Runner, listed_tests};
 use crate::scratch::Scratch;
@@ -45,6 +46,7 @@ impl<'a> Suite<'a> {
         project: &'a Project,
         selection: &'a Selection,
         scratch: &Scratch,
+        previous: &Record,
         timeout: Duration,
     ) -> Result<Suite<'a>> {
         if project.library().is_some_and(Target::is_proc_macro) {
@@ -72,13 +74,14 @@ impl<'a> Suite<'a> {
             .copied()
             .filter(|artifact| artifact.profile.test && selection.includes(&artifact.target))
             .collect();
+        // One broken test binary need not stop the others, unless the output would lose its target.
         let is_excused = |error: &crate::cargo::CompileError| {
             project
                 .package
                 .targets
                 .iter()
                 .filter(|target| target.name == error.target)
-                .all(|target| !selection.includes(target))
+                .all(|target| !selection.includes(target) || !previous.has_target(&fuzz_target_name(target)))
         };
         if !build.succeeded && (tests.is_empty() || build.errors.is_empty() || !build.errors.iter().all(is_excused)) {
             bail!(
@@ -86,6 +89,17 @@ impl<'a> Suite<'a> {
                 project.package.name,
                 build.explain(scratch)
             );
+        }
+        let broken: BTreeSet<&String> = build.errors.iter().map(|error| &error.target).collect();
+        for target in
+            project.package.targets.iter().filter(|target| broken.contains(&target.name) && selection.includes(target))
+        {
+            let error =
+                build.errors.iter().find(|error| error.target == target.name).map_or("", |error| &error.message);
+            console::warn(format_args!(
+                "the tests in {} do not build, and are left out: {error}",
+                project.shown(target.src_path.as_std_path()).display()
+            ));
         }
         suite.features = own.first().map(|artifact| artifact.features.clone()).unwrap_or_default();
         let script =
@@ -145,13 +159,8 @@ impl<'a> Suite<'a> {
             }
             let kind = TestKind::of(target);
             let krate = if kind == TestKind::Lib { library.take().unwrap_or_default() } else { read(target, linked)? };
-            let name = match kind {
-                TestKind::Lib => "lib".to_owned(),
-                TestKind::Bin => format!("bin_{}", target.name),
-                _ => format!("test_{}", target.name),
-            };
             let listed = self.runner.list(executable.as_ref().context("cargo named no test binary")?.as_std_path())?;
-            let name = crate::plan::unique(&name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), "_", &mut names);
+            let name = crate::plan::unique(&fuzz_target_name(target), "_", &mut names);
             let root = crate::shared::source::normalize(target.src_path.as_std_path());
             let relative_root = crate::emit::relative(&root, &scratch.package_dir);
             self.binaries.push(Binary { name, kind, target: target.clone(), root, relative_root, krate, listed });
@@ -208,6 +217,15 @@ impl Binary {
             .iter()
             .find(|artifact| artifact.profile.test && artifact.target.src_path == self.target.src_path);
         artifact?.executable.clone().map(PathBuf::from)
+    }
+}
+
+fn fuzz_target_name(target: &Target) -> String {
+    let own = target.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    match TestKind::of(target) {
+        TestKind::Lib => "lib".to_owned(),
+        TestKind::Bin => format!("bin_{own}"),
+        _ => format!("test_{own}"),
     }
 }
 

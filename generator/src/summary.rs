@@ -52,6 +52,8 @@ pub struct CaseSummary {
     pub fields: Vec<FieldSummary>,
     pub seeds: Vec<Seed>,
     pub laws: Vec<(String, Place)>,
+    /// A private function or struct that gets an input.
+    pub back_door: Option<String>,
     pub plain: PlainTest,
 }
 

@@ -35,7 +35,8 @@ fn cargo_fuzz_finds_a_crash_and_sees_its_fix() {
         .run(&format!("cargo fuzz run -s none lib fuzz/artifacts/lib/{}", artifact.display()))
         .exits(0)
         .says("Executed");
-    package.run("cargo fuzz cmin -s none lib").exits(0).says("MERGE-OUTER: successful");
+    // libFuzzer does not quote the paths that it passes to itself, so they must have no space.
+    package.run("cargo fuzz cmin -s none --fuzz-dir fuzz lib").exits(0).says("MERGE-OUTER: successful");
 
     package.write("unknown", b"\x01\0\0\0\0\0\0\0\x07");
     package

@@ -48,9 +48,11 @@ fn expected_panics_do_not_stop_cargo_fuzz() {
     let _alone = exclusive();
     let package = Package::fixture("panics");
     package.replace("src/lib.rs", "(total + 1)", "total.saturating_add(1)");
-    package.run("unitfuzz gen --lib es").exits(0).says("3 of 3 tests");
-    package.replace("src/lib.rs", "number == 0x0bad_f00d", "false");
-    package.replace("src/lib.rs", "usize::from(day)", "usize::from(day % 3)");
+    package.write(
+        "fuzz/unitfuzz.toml",
+        ["reads", "names", "decodes", "is"].map(|start| format!("tests.'tests::{start}_*'.skip = true\n")).concat(),
+    );
+    package.run("unitfuzz gen").exits(0).says("4 of 8 tests");
     package.run("cargo fuzz run -s none lib -- -runs=50000").exits(0).says("Done 50000 runs");
 }
 

@@ -18,13 +18,23 @@ fn someone_elses_fuzz_folder_is_left_whole() {
 }
 
 #[test]
+fn a_broken_test_binary_is_left_out_unless_it_has_a_target() {
+    let package = Package::library("partly_broken", DOUBLES);
+    package.write("tests/broken.rs", "#[test] fn t() { missing() }");
+    package.run("unitfuzz gen").exits(0).says("the tests in tests/broken.rs do not build").says("1 of 1 test");
+    package.write("tests/broken.rs", "#[test] fn t() { partly_broken::double(1); }");
+    package.replace("src/lib.rs", "double(2)", "missing(2)");
+    package.run("unitfuzz gen").exits(101).says("do not build; mend them");
+}
+
+#[test]
 fn nothing_that_the_user_or_the_fuzzer_wrote_is_lost() {
     let package = Package::library("keeper", DOUBLES);
     package.run("unitfuzz gen").exits(0);
     let corpus = || package.tree().into_iter().filter(|(path, _)| path.starts_with("fuzz/corpus")).collect::<Vec<_>>();
     let [(seed_path, seed)] = &corpus()[..] else { panic!("one test makes one seed") };
     // The format and the id of this case are frozen: committed corpora depend on both.
-    assert_eq!(hex::encode(seed), "FROZEN");
+    assert_eq!(hex::encode(seed), "0158a1de5de97b354f02");
     let found = [&seed[..9], &[200]].concat();
     package.write("fuzz/corpus/lib/found", &found);
     package.write("fuzz/unitfuzz.toml", "# mine\n");

@@ -10,6 +10,8 @@ pub const CASES_VAR: &str = "UNITFUZZ_CASES";
 pub const TIMEOUT_VAR: &str = "UNITFUZZ_TIMEOUT_MS";
 /// Starts the message for a write inside the scratch folder, in a case whose test has none.
 pub const UNEXPECTED_WRITE: &str = "tried to write a file";
+/// Starts a line on stderr with the number of inputs run so far.
+pub const RUNS: &str = "unitfuzz-runs:";
 /// Starts the line on stderr that says why the kernel does not confine a target.
 pub const UNCONFINED: &str = "warning: harnesses are not confined";
 

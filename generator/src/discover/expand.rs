@@ -108,12 +108,12 @@ fn parts(tokens: TokenStream, is_matcher: bool) -> Vec<Part> {
 }
 
 fn variables(parts: &[Part]) -> Vec<&Ident> {
-    let of_part = |part| match part {
-        &Part::Variable(ref name, _) => vec![name],
+    let each = parts.iter().flat_map(|part| match part {
+        Part::Variable(name, _) => vec![name],
         Part::Group(_, inner) | Part::Repeat { parts: inner, .. } => variables(inner),
         Part::Token(_) => Vec::new(),
-    };
-    parts.iter().flat_map(of_part).collect()
+    });
+    each.collect()
 }
 
 fn expect(token: &TokenTree, input: ParseStream) -> syn::Result<()> {

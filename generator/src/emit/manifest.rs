@@ -50,7 +50,9 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
         fuzz_mirror = { package = "unitfuzz-mirror", path = "mirror" }
     };
     let is_linkable = |kind: &TargetKind| matches!(kind, TargetKind::Lib | TargetKind::RLib | TargetKind::DyLib);
-    let needs_library = krate.targets.iter().any(|target| target.binary.kind != crate::summary::TestKind::Lib);
+    let depends_on_itself = package.dependencies.iter().any(|dependency| dependency.name == package.name.as_str());
+    let needs_library =
+        depends_on_itself || krate.targets.iter().any(|target| target.binary.kind != crate::summary::TestKind::Lib);
     if needs_library && project.library().is_some_and(|library| library.kind.iter().any(is_linkable)) {
         let (path, features) = (krate.path_to(&project.dir, ""), krate.suite.features.clone());
         table(&mut manifest, "dependencies").insert(

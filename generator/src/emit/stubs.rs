@@ -90,8 +90,8 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
 fn head(source: &crate::discover::Crate) -> String {
     let is_repeated = |attribute: &&syn::Attribute| {
         let name = last_name(attribute.path());
-        !NOT_REPEATED.contains(&name.as_str())
-            && !(name == "allow" && crate::syntax::words(attribute).contains("clippy"))
+        let is_for_clippy = name == "allow" && crate::syntax::words(attribute).contains("clippy");
+        !is_for_clippy && !NOT_REPEATED.contains(&name.as_str())
     };
     let mut file: syn::File = syn::parse_quote!();
     file.attrs = source.attributes.iter().filter(is_repeated).cloned().collect();

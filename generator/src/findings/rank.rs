@@ -2,10 +2,10 @@
 
 use super::Rank;
 use crate::shared::report::{Cause, Kind, Problem};
-use crate::summary::{TargetSummary, TestKind};
+use crate::summary::{CaseSummary, TargetSummary, TestKind};
 
 /// `code` is the source line of the innermost frame.
-pub fn rank(problem: &Problem, code: &str, target: &TargetSummary) -> (Rank, String) {
+pub fn rank(problem: &Problem, code: &str, target: &TargetSummary, case: &CaseSummary) -> (Rank, String) {
     // Acceptance is decided later, where the text of the line is known.
     if let Some(excuse) = problem.excuse.as_ref().filter(|excuse| !excuse.starts_with(crate::config::ACCEPTED)) {
         return (Rank::Expected, excuse.clone());
@@ -24,6 +24,9 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary) -> (Rank, Str
             Cause::Index => (Rank::Bug, "an index is not checked"),
             Cause::Unwrap => (Rank::Bug, "an `unwrap` fails"),
             Cause::Unreachable => (Rank::Bug, "code that is marked unreachable is reached"),
+            Cause::Deliberate if is_operator(problem) => {
+                (Rank::Suspect, "an operator reports overflow by panicking, and does not document it")
+            }
             Cause::Deliberate if code.contains(".expect(") || code.contains("expect_err(") => {
                 (Rank::Bug, "an `expect` fails")
             }
@@ -36,13 +39,19 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary) -> (Rank, Str
     let is_private = |entry: &&crate::shared::report::Frame| {
         !entry.public || target.hidden.contains(&(entry.file.clone(), entry.function.clone()))
     };
-    match problem.frames.last().filter(is_private).filter(|_| target.kind != TestKind::Integration) {
-        Some(entry) => (
+    let entry = problem.frames.last().filter(is_private).filter(|_| target.kind != TestKind::Integration);
+    match entry.map(|entry| &entry.function).or(case.back_door.as_ref()) {
+        Some(private) => (
             Rank::Suspect,
-            format!("{why}; but `{}` is private, and its callers may never pass these values", entry.function),
+            format!("{why}; but `{private}` is private, and the package may never give it these values"),
         ),
         None => (rank, why.to_owned()),
     }
+}
+
+fn is_operator(problem: &Problem) -> bool {
+    let entry = problem.frames.last().map_or("", |entry| entry.function.trim_end_matches("_assign"));
+    ["add", "sub", "mul", "div", "rem", "neg"].contains(&entry) && problem.message.contains("overflow")
 }
 
 fn invokes_macro(code: &str) -> bool {

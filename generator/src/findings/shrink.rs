@@ -3,24 +3,33 @@
 use crate::shared::wire::Value;
 use anyhow::Result;
 
-/// `fails` says whether values still show the problem, and says no to all once it has had enough.
-pub fn shrink(values: &mut [Value], seed: &[Value], fails: &mut dyn FnMut(&[Value]) -> Result<bool>) -> Result<()> {
+/// Says whether values still show the problem, and says no to all once it has had enough.
+type Fails<'a> = dyn FnMut(&[Value]) -> Result<bool> + 'a;
+
+pub fn shrink(values: &mut [Value], seed: &[Value], fails: &mut Fails) -> Result<()> {
     // Whole fields first: that is cheap, and most of them do not matter.
-    for thorough in [false, true, false] {
-        for (field, goal) in seed.iter().enumerate() {
-            let mut current = values[field].clone();
-            let mut accepts = |candidate: &Value| {
-                let mut all = values.to_vec();
-                all[field] = candidate.clone();
-                fails(&all)
-            };
-            if current != *goal && accepts(goal)? {
-                current = goal.clone();
-            } else if thorough {
-                approach(&mut current, goal, &mut accepts)?;
-            }
-            values[field] = current;
+    [false, true, false].into_iter().try_for_each(|thorough| pass(values, seed, thorough, fails))
+}
+
+/// Only puts whole fields back. A hang that is shrunk further is just a slow call.
+pub fn restore_fields(values: &mut [Value], seed: &[Value], fails: &mut Fails) -> Result<()> {
+    pass(values, seed, false, fails)
+}
+
+fn pass(values: &mut [Value], seed: &[Value], thorough: bool, fails: &mut Fails) -> Result<()> {
+    for (field, goal) in seed.iter().enumerate() {
+        let mut current = values[field].clone();
+        let mut accepts = |candidate: &Value| {
+            let mut all = values.to_vec();
+            all[field] = candidate.clone();
+            fails(&all)
+        };
+        if current != *goal && accepts(goal)? {
+            current = goal.clone();
+        } else if thorough {
+            approach(&mut current, goal, &mut accepts)?;
         }
+        values[field] = current;
     }
     Ok(())
 }

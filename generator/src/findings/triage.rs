@@ -1,7 +1,7 @@
 //! From inputs that a fuzzer saw fail to findings: each is confirmed in a fresh process, shrunk and
 //! ranked, and each place gets one.
 
-use super::{Finding, Rank, rank::rank, shrink::shrink};
+use super::{Finding, Rank, rank::rank, shrink};
 use crate::config::Config;
 use crate::console;
 use crate::hunt::Fuzzer;
@@ -100,7 +100,9 @@ impl<'a> Triage<'a> {
         }
         if self.shrinks && finding.rank != Rank::Expected {
             console::detail("Shrinking", format_args!("{}:{}", finding.file, finding.line));
-            let mut replayer = examiner.program.start(HANG / 4)?;
+            let is_hang = problem.kind == Kind::Hang;
+            let shrink = if is_hang { shrink::restore_fields } else { shrink::shrink };
+            let mut replayer = examiner.program.start(if is_hang { HANG / 16 } else { HANG / 4 })?;
             let (deadline, seed) = (Instant::now() + SHRINK_TIME, nearest_seed(case, &values).1);
             shrink(&mut values, &seed, &mut |values| {
                 Ok(Instant::now() < deadline
@@ -156,7 +158,7 @@ impl<'a> Triage<'a> {
         };
         let id = sha1(format!("{} {} {} {place}", problem.kind.name(), frame.file, frame.function).as_bytes())[..6]
             .to_owned();
-        let (rank, why) = rank(problem, code, target);
+        let (rank, why) = rank(problem, code, target, case);
         let (test, seed) = nearest_seed(case, values);
         let literals = |values: &[Value]| {
             case.fields.iter().zip(values).map(|(field, value)| field.binding.literal(value)).collect::<Vec<_>>()

@@ -140,7 +140,9 @@ impl Progress {
                 self.edges = edges.parse().unwrap_or(self.edges);
                 self.discoveries += u64::from(event == "NEW");
             }
-            ["stat::number_of_executed_units:", runs] => self.executions = runs.parse().unwrap_or(self.executions),
+            ["stat::number_of_executed_units:" | report::RUNS, runs] => {
+                self.executions = runs.parse().unwrap_or(self.executions)
+            }
             _ if line.starts_with("artifact_prefix=") => {
                 self.artifact = line.split_once("Test unit written to ").map(|(_, path)| path.into())
             }

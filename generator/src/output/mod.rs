@@ -66,6 +66,17 @@ pub fn write_if_changed(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs_err::write(path, bytes)
 }
 
+/// Writes a file of a generated crate. The version of its support crates names their content, so
+/// they are dated back, and cargo reuses any earlier build of them.
+pub fn write_generated(dir: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_if_changed(&dir.join(path), bytes)?;
+    if path.starts_with("runtime") || path.starts_with("mirror") {
+        std::fs::File::open(dir.join(path))?
+            .set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?;
+    }
+    Ok(())
+}
+
 /// Writes what has changed, and removes what an earlier run wrote and this one does not. Returns
 /// how many files that touched.
 pub fn replace(
@@ -116,7 +127,7 @@ fn move_in(fuzz_dir: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<()> {
     let existing = fuzz_dir.ancestors().find(|dir| dir.exists()).unwrap_or(fuzz_dir);
     let aside = tempfile::Builder::new().prefix(".unitfuzz").tempdir_in(existing)?;
     let new = aside.path().join("new");
-    files.iter().try_for_each(|(path, bytes)| write_if_changed(&new.join(path), bytes))?;
+    files.iter().try_for_each(|(path, bytes)| write_generated(&new, path, bytes))?;
     if existing != fuzz_dir {
         return Ok(fs_err::rename(new, fuzz_dir)?);
     }

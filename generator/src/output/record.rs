@@ -62,6 +62,10 @@ impl Record {
         Ok((serde_json::to_string_pretty(self)? + "\n").into_bytes())
     }
 
+    pub fn has_target(&self, target: &str) -> bool {
+        !self.names(target).is_empty()
+    }
+
     pub fn names(&self, target: &str) -> HashMap<CaseId, String> {
         let cases = self.targets.get(target).into_iter().flatten().filter(|case| !case.retired);
         cases.filter_map(|case| Some((case.id.parse().ok()?, case.name.clone()))).collect()

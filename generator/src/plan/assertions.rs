@@ -1,12 +1,13 @@
 //! Takes an assertion apart: what it checks, and which parts of that run the package.
 
-use super::facts::{Callee, Facts, Level, children, operator_method};
+use super::facts::{Callee, Facts, Level};
+use crate::syntax::exprs::{children, operator_method};
 use crate::syntax::macros::MacroCall;
 use crate::syntax::{any_expr, root_variable, variables};
 use syn::{Expr, Stmt, parse_quote};
 
 pub enum Assertion {
-    Condition(Expr),
+    Condition(Box<Expr>),
     /// An assertion macro of another crate, with its arguments.
     Opaque(Vec<Expr>),
 }
@@ -18,19 +19,19 @@ impl Assertion {
             let binds = any_expr(&*branch.cond, |part| matches!(part, Expr::Let(_)));
             let negated = syn::ExprUnary { expr: branch.cond.clone(), ..parse_quote!(!condition) };
             return (only_panics && !binds && branch.else_branch.is_none())
-                .then(|| Assertion::Condition(Expr::Unary(negated)));
+                .then(|| Assertion::Condition(Box::new(Expr::Unary(negated))));
         }
         let call = MacroCall::of(expr)?;
         let mut arguments = call.arguments().cloned();
         let op = match call.name.trim_start_matches("debug_") {
-            "assert" => return arguments.next().map(Assertion::Condition),
+            "assert" => return arguments.next().map(Box::new).map(Assertion::Condition),
             "assert_eq" => parse_quote!(==),
             "assert_ne" => parse_quote!(!=),
             name if name.starts_with("assert") => return Some(Assertion::Opaque(arguments.collect())),
             _ => return None,
         };
         let (left, right) = (Box::new(arguments.next()?), Box::new(arguments.next()?));
-        Some(Assertion::Condition(Expr::Binary(syn::ExprBinary { attrs: Vec::new(), left, op, right })))
+        Some(Assertion::Condition(Box::new(Expr::Binary(syn::ExprBinary { attrs: Vec::new(), left, op, right }))))
     }
 }
 

@@ -4,7 +4,7 @@ use super::binding::{Binding, Freedom};
 use super::facts::Source;
 use super::roles::{Fixed, Role, Roles};
 use super::{Field, TestConcessions};
-use crate::record::{Kind, Recording, debug_text};
+use crate::record::{Kind, Recording, Type, debug_text};
 use crate::shared::wire::{Shape, Value};
 use crate::syntax::{Site, sites_in};
 use std::collections::{BTreeSet, HashMap};
@@ -56,7 +56,12 @@ pub fn choose(body: &[Stmt], roles: &Roles, recording: &Recording, concessions: 
                 .collect::<Option<Vec<_>>>()?;
             Some((binding, shape, values))
         });
-        match (role.fixed, bound) {
+        // A number cannot lead anywhere that confinement allows, and may be what triggers an effect.
+        let is_text = recording.seen.get(&site).is_none_or(|seen| {
+            seen.ty.contains(&|ty| matches!(ty, Type::Str | Type::String | Type::Slice(_) | Type::Array(..)))
+        });
+        let is_port = role.name.as_deref().is_some_and(|name| name.ends_with("port"));
+        match (role.fixed.filter(|why| *why != Fixed::Location || is_text || is_port), bound) {
             (None, Some((binding, shape, values))) => {
                 let constant = crate::syntax::single_name(&candidate.expr).filter(|_| candidate.kind == Kind::Constant);
                 let name = unique_name(constant.map(|name| name.to_string().to_lowercase()), role, &shape, &mut names);

@@ -1,8 +1,9 @@
 //! Tells assertions that may hold for every input from those that state an example's result.
 //! Data flow nominates them here; [`crate::verify`] then tries them on nearby inputs.
 
-use super::facts::{Fact, Facts, Level, Source, operator_method};
+use super::facts::{Fact, Facts, Level, Source};
 use crate::record::Recording;
+use crate::syntax::exprs::operator_method;
 use crate::syntax::{Site, peel, print, replace_exprs, sites_in, variables};
 use syn::{BinOp, Expr, Stmt, parse_quote};
 
@@ -51,8 +52,26 @@ pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) 
         BinOp::Eq(_) => {
             let is_two_ways = other.level == Level::Computed && other.calls != result.calls;
             let is_round_trip = other.level < Level::Computed && result.calls.len() >= 2;
-            let mut is_tied =
-                || !result.stateful && recording.is_some_and(|recording| tie(other_expr, &result, recording));
+            let has_same_arguments = recording.is_some_and(|recording| {
+                let literals = |fact: &Fact| {
+                    fact.sources
+                        .iter()
+                        .map(|source| {
+                            if let Source::Site(site) = source {
+                                Some(&recording.marked.candidate(*site).expr)
+                            } else {
+                                None
+                            }
+                        })
+                        .collect::<Vec<_>>()
+                };
+                literals(&result) == literals(&other)
+            });
+            let mut is_tied = || {
+                (is_round_trip || has_same_arguments)
+                    && !result.stateful
+                    && recording.is_some_and(|recording| tie(other_expr, &result, recording))
+            };
             if !(is_two_ways || is_round_trip) || !(shares_inputs || is_tied()) {
                 return None;
             }

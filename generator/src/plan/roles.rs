@@ -1,8 +1,9 @@
 //! What each candidate input is used as, by where it ends up.
 
-use super::facts::{Callee, Fact, Facts, Level, Source, children, operator_method};
+use super::facts::{Callee, Fact, Facts, Level, Source};
 use super::helpers::Helpers;
 use crate::discover::{Signature, is_location_argument};
+use crate::syntax::exprs::{children, operator_method};
 use crate::syntax::macros::MacroCall;
 use crate::syntax::{Arguments, each_expr, last_name, variables};
 use std::collections::{BTreeSet, HashMap};

@@ -1,7 +1,8 @@
 //! Cuts a test into call sequences that do not depend on each other.
 
 use super::assertions::Assertion;
-use super::facts::{Callee, Facts, Level, children};
+use super::facts::{Callee, Facts, Level};
+use crate::syntax::exprs::children;
 use crate::syntax::macros::MacroCall;
 use crate::syntax::{Site, any_expr, last_name, variables};
 use std::collections::{BTreeMap, BTreeSet, HashMap};

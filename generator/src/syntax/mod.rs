@@ -2,6 +2,7 @@
 //! ordinary visitor see everything. Macro invocations are calls ([`macros`]), each variable has a
 //! name of its own ([`variables`]), and candidate inputs are numbered markers ([`Site`]).
 
+pub mod exprs;
 pub mod macros;
 pub mod print;
 pub mod variables;

@@ -39,8 +39,13 @@ pub fn try_nearby(
     for trial in (0..seeds.len() + TRIALS).take_while(|_| !has_floats) {
         let mut values = seeds[trial % seeds.len()].clone();
         for _ in 0..if trial < seeds.len() { 0 } else { 1 + rng.below(2) } {
-            let field = rng.below(values.len());
-            nudge(&case.fields[field].shape, &mut values[field], &mut rng);
+            let (field, other) = (rng.below(values.len()), rng.below(values.len()));
+            // Many examples rest on their keys being different.
+            if field != other && case.fields[field].shape == case.fields[other].shape && rng.one_in(3) {
+                values[field] = values[other].clone();
+            } else {
+                nudge(&case.fields[field].shape, &mut values[field], &mut rng);
+            }
         }
         let input = case.encode(&values);
         if !tried.insert(input.clone()) {
@@ -82,7 +87,8 @@ fn nudge(shape: &Shape, value: &mut Value, rng: &mut Rng) {
             let moved = match rng.below(8) {
                 0 => number.saturating_add(rng.one_of(&[1, -1, 2, -2])),
                 1 => rng.one_of(&[0, 1, 2]),
-                scale => sign * rng.below(1 << (3 * scale)) as i128,
+                2..=5 => sign * rng.below(1000) as i128,
+                _ => sign * (i128::from(rng.bits() >> rng.below(64)) % (int.max() / 2)),
             };
             *number = if int.wrap(moved) == moved { moved } else { moved.rem_euclid(int.max()) };
         }
@@ -100,7 +106,9 @@ fn nudge(shape: &Shape, value: &mut Value, rng: &mut Rng) {
         (Shape::Option(_), Value::Items(items)) if items.is_empty() => items.push(shape.item(0).zero()),
         (Shape::List(item), Value::Items(items)) => {
             let mut new = rng.pick(items).cloned().unwrap_or_else(|| item.zero());
-            nudge(item, &mut new, rng);
+            if !rng.one_in(3) {
+                nudge(item, &mut new, rng);
+            }
             edit(items, new, rng);
         }
         (_, Value::Items(items)) => {

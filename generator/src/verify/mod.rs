@@ -156,12 +156,7 @@ fn write_stage(files: &Files, stage: &Path) -> Result<()> {
         fs_err::remove_file(stale.path())?;
     }
     for (path, text) in files {
-        output::write_if_changed(&stage.join(path), text.as_bytes())?;
-        // Their version names their content, so an earlier build of them is as good as a new one.
-        if path.starts_with("runtime") || path.starts_with("mirror") {
-            std::fs::File::open(stage.join(path))?
-                .set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?;
-        }
+        output::write_generated(stage, path, text.as_bytes())?;
     }
     Ok(())
 }

@@ -53,7 +53,7 @@ struct Probe<'a> {
 impl Probe<'_> {
     fn run(&self, replayer: &mut Replayer, number: i128) -> Result<Answer> {
         let mut values = self.seed.to_vec();
-        set_last_integer(&mut values[self.field], number.min(self.most));
+        enlarge(&self.case.fields[self.field].shape, &mut values[self.field], number.min(self.most));
         replayer.run(&self.case.encode(&values))
     }
 
@@ -93,19 +93,28 @@ fn hung(answer: &Answer) -> bool {
     matches!(&answer.outcome, Outcome::Problem(problem) if problem.kind == crate::shared::report::Kind::Hang)
 }
 
-/// The largest value of an integer field, or of the items of a list of integers.
+/// The largest value of an integer field, or of the integers inside a list.
 fn largest(shape: &Shape) -> Option<i128> {
     match shape {
         Shape::Int(int) => Some(int.max().min(LARGE[1])),
         Shape::List(item) | Shape::Array(item, _) | Shape::Option(item) => largest(item).filter(|most| *most > 255),
+        Shape::Tuple(items) => items.iter().filter_map(largest).max(),
         _ => None,
     }
 }
 
-fn set_last_integer(value: &mut Value, number: i128) {
-    match value {
-        Value::Int(old) => *old = number,
-        Value::Items(items) => items.last_mut().into_iter().for_each(|last| set_last_integer(last, number)),
+/// In a list only the last item changes, as the items may have to be in order.
+fn enlarge(shape: &Shape, value: &mut Value, number: i128) {
+    match (shape, value) {
+        (Shape::Int(int), Value::Int(old)) => *old = number.min(int.max()),
+        (_, Value::Items(items)) => {
+            let unchanged = if matches!(shape, Shape::Tuple(_)) { 0 } else { items.len().saturating_sub(1) };
+            items
+                .iter_mut()
+                .enumerate()
+                .skip(unchanged)
+                .for_each(|(index, item)| enlarge(shape.item(index), item, number));
+        }
         _ => {}
     }
 }

@@ -1,9 +1,12 @@
 //! For each expression: how much the package has to do with its value, and which inputs it
 //! depends on. Order is ignored, so a variable has all that ever flows into it.
 
+mod flow;
+
 use crate::discover::{Crate, Function, HelperId, Origin};
+use crate::syntax::exprs::{children, is_real_call};
 use crate::syntax::macros::MacroCall;
-use crate::syntax::{Site, any_expr, last_name, peel, root_variable, variables};
+use crate::syntax::{Site, any_expr, last_name, variables};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use syn::visit::{self, Visit};
@@ -317,150 +320,6 @@ impl<'a> Facts<'a> {
         self.returns.borrow_mut().insert(key, level);
         level
     }
-
-    fn bind(&mut self, pattern: &Pat, fact: &Fact, is_mutable: bool) {
-        for binding in variables::declared(pattern) {
-            self.flow_into(&binding.ident, fact.clone());
-            self.mutable.extend((is_mutable || binding.mutability.is_some()).then(|| binding.ident.clone()));
-        }
-    }
-
-    fn flow_into(&mut self, variable: &Ident, mut fact: Fact) {
-        // A loop would otherwise make the chain longer with each pass.
-        fact.calls.dedup();
-        self.variables.entry(variable.clone()).or_default().add(fact);
-    }
-
-    /// A call can store all that it is given in whatever it may change.
-    fn called(&mut self, whole: &Expr, receiver: Option<&Expr>, arguments: &crate::syntax::Arguments) {
-        let fact = self.of(whole);
-        for argument in receiver.into_iter().chain(arguments) {
-            if let Expr::Closure(closure) = argument {
-                let others =
-                    self.all(receiver.into_iter().chain(arguments).filter(|other| !matches!(other, Expr::Closure(_))));
-                closure.inputs.iter().for_each(|parameter| {
-                    self.bind(parameter, &Fact { ranged: BTreeSet::new(), ..others.clone() }, false)
-                });
-            }
-            let is_receiver = receiver.is_some_and(|receiver| std::ptr::eq(receiver, argument));
-            let is_shared = matches!(argument, Expr::Reference(reference) if reference.mutability.is_none());
-            if let Some(variable) = root_variable(argument).filter(|variable| self.is_mutable(variable) && !is_shared) {
-                // `expected.push(Token::Comma)` leaves `expected` written out.
-                let stored = if is_receiver { self.structure(arguments, Level::Plain) } else { fact.clone() };
-                self.flow_into(variable, stored);
-            }
-        }
-    }
-}
-
-impl<'e> Visit<'e> for Facts<'_> {
-    fn visit_stmt(&mut self, stmt: &'e Stmt) {
-        match Site::of_row(stmt) {
-            Some((site, variable)) => self.flow_into(variable, Fact::from(Source::Site(site))),
-            None => visit::visit_stmt(self, stmt),
-        }
-    }
-
-    fn visit_local(&mut self, local: &'e syn::Local) {
-        visit::visit_local(self, local);
-        let Some(init) = &local.init else { return self.bind(&local.pat, &Fact::default(), false) };
-        let fact = self.of(&init.expr);
-        let borrows_mutably = matches!(&*init.expr, Expr::Reference(reference) if reference.mutability.is_some());
-        self.bind(&local.pat, &if self.converts_to_package(local) { fact.computed() } else { fact }, borrows_mutably);
-        if let (Pat::Ident(name), Expr::Closure(closure)) = (&local.pat, &*init.expr) {
-            self.closures.insert(name.ident.clone(), closure.inputs.iter().cloned().collect());
-        }
-    }
-
-    fn visit_expr(&mut self, expr: &'e Expr) {
-        match expr {
-            Expr::Let(binding) => self.bind(&binding.pat, &self.of(&binding.expr), false),
-            Expr::ForLoop(each) => {
-                self.bind(&each.pat, &Fact { ranged: BTreeSet::new(), ..self.of(&each.expr) }, false)
-            }
-            Expr::Match(choice) => {
-                choice.arms.iter().for_each(|arm| self.bind(&arm.pat, &self.of(&choice.expr), false))
-            }
-            Expr::MethodCall(call) => self.called(expr, Some(&call.receiver), &call.args),
-            Expr::Call(call) => {
-                let parameters =
-                    variables::of(&call.func).and_then(|name| self.closures.get(name)).cloned().unwrap_or_default();
-                parameters
-                    .iter()
-                    .zip(&call.args)
-                    .for_each(|(parameter, argument)| self.bind(parameter, &self.of(argument), false));
-                let only_reads = MacroCall::of(expr).is_some_and(|call| !call.name.starts_with("write"));
-                if !only_reads && !matches!(self.callee(call), Callee::Constructor(_)) {
-                    self.called(expr, None, &call.args);
-                }
-            }
-            _ => {
-                if let Some(variable) = assigned(expr).and_then(root_variable) {
-                    let is_step = matches!(expr, Expr::Binary(binary) if Site::of(&binary.right).is_some());
-                    self.flow_into(variable, if is_step { Fact::default() } else { self.all(children(expr)) });
-                }
-            }
-        }
-        visit::visit_expr(self, expr);
-    }
-
-    fn visit_item(&mut self, _: &'e syn::Item) {}
-}
-
-/// The left side of `=`, `+=` and their like.
-pub fn assigned(expr: &Expr) -> Option<&Expr> {
-    match expr {
-        Expr::Assign(assignment) => Some(&assignment.left),
-        Expr::Binary(binary) if operator_method(binary.op).ends_with("_assign") => Some(&binary.left),
-        _ => None,
-    }
-}
-
-/// The trait method behind an operator.
-pub fn operator_method(operator: syn::BinOp) -> String {
-    const METHODS: &[(&str, &str)] = &[
-        ("+", "add"),
-        ("-", "sub"),
-        ("*", "mul"),
-        ("/", "div"),
-        ("%", "rem"),
-        ("^", "bitxor"),
-        ("&", "bitand"),
-        ("|", "bitor"),
-        ("<<", "shl"),
-        (">>", "shr"),
-    ];
-    let symbol = quote::quote!(#operator).to_string();
-    let method = |symbol: &str| METHODS.iter().find(|(known, _)| *known == symbol).map(|(_, method)| *method);
-    match symbol.as_str() {
-        "==" | "!=" => "eq".to_owned(),
-        "<" | "<=" | ">" | ">=" => "partial_cmp".to_owned(),
-        _ => symbol
-            .strip_suffix('=')
-            .and_then(method)
-            .map_or_else(|| method(&symbol).unwrap_or_default().to_owned(), |method| format!("{method}_assign")),
-    }
-}
-
-/// A call that the test wrote, as opposed to a marker.
-pub fn is_real_call(expr: &Expr) -> bool {
-    matches!(peel(expr), Expr::Call(_) | Expr::MethodCall(_)) && Site::of(peel(expr)).is_none()
-}
-
-/// The expressions directly inside one.
-pub fn children(expr: &Expr) -> Vec<&Expr> {
-    struct Children<'e>(Vec<&'e Expr>);
-    impl<'e> Visit<'e> for Children<'e> {
-        fn visit_expr(&mut self, expr: &'e Expr) {
-            self.0.push(expr);
-        }
-        fn visit_item(&mut self, _: &'e syn::Item) {}
-        fn visit_type(&mut self, _: &'e syn::Type) {}
-        fn visit_pat(&mut self, _: &'e Pat) {}
-    }
-    let mut children = Children(Vec::new());
-    visit::visit_expr(&mut children, expr);
-    children.0
 }
 
 struct TypeNames(Vec<syn::Path>);
