@@ -78,6 +78,7 @@ pub struct Program {
 pub struct Replayer {
     program: Program,
     timeout: Duration,
+    examines: bool,
     process: Option<Process>,
     stderr: std::fs::File,
 }
@@ -89,9 +90,14 @@ struct Process {
 }
 
 impl Program {
+    /// For many runs of which only the cost and the laws matter.
+    pub fn start_trial(&self, timeout: Duration) -> Result<Replayer> {
+        Ok(Replayer { examines: false, ..self.start(timeout)? })
+    }
+
     pub fn start(&self, timeout: Duration) -> Result<Replayer> {
         fs_err::create_dir_all(&self.temp_dir)?;
-        Ok(Replayer { program: self.clone(), timeout, process: None, stderr: tempfile::tempfile()? })
+        Ok(Replayer { program: self.clone(), timeout, examines: true, process: None, stderr: tempfile::tempfile()? })
     }
 }
 
@@ -105,6 +111,7 @@ impl Replayer {
         self.stderr = tempfile::tempfile()?;
         let mut command = Command::new(&self.program.executable);
         command.current_dir(&self.program.working_dir).env("TMPDIR", &self.program.temp_dir).env("RUST_BACKTRACE", "0");
+        command.envs((!self.examines).then_some((report::UNEXAMINED_VAR, "1")));
         command.env(report::TIMEOUT_VAR, self.timeout.as_millis().to_string());
         let mut child =
             Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.try_clone()?))?;

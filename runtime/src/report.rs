@@ -6,6 +6,8 @@ use std::fmt::Write;
 pub const FINDINGS_VAR: &str = "UNITFUZZ_FINDINGS";
 /// Comma-separated ids of the only cases to run.
 pub const CASES_VAR: &str = "UNITFUZZ_CASES";
+/// Set to skip reading stacks in a replay: problems then have no frames, and cost little.
+pub const UNEXAMINED_VAR: &str = "UNITFUZZ_UNEXAMINED";
 /// How many milliseconds one replayed input may take.
 pub const TIMEOUT_VAR: &str = "UNITFUZZ_TIMEOUT_MS";
 /// Starts the message for a write inside the scratch folder, in a case whose test has none.

@@ -45,6 +45,9 @@ pub(crate) enum Owner {
 
 impl Sources {
     pub(crate) fn owner(&self, compiled_path: &str, line: u32, column: u32) -> Owner {
+        if compiled_path.starts_with("/rustc/") {
+            return Owner::Other;
+        }
         let compiled = normalize(Path::new(compiled_path));
         if compiled.starts_with(Path::new(self.fuzz_dir).join("harnesses")) {
             return Owner::Test;

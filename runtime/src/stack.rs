@@ -25,6 +25,9 @@ impl Stack {
     }
 
     pub fn capture(sources: &Sources) -> Stack {
+        if cfg!(feature = "replay") && std::env::var_os(crate::report::UNEXAMINED_VAR).is_some() {
+            return Stack { has_lines: true, ..Stack::default() };
+        }
         // The alternate form keeps paths absolute.
         let text = format!("{:#}", Backtrace::force_capture());
         let mut stack = Stack::default();

@@ -16,6 +16,8 @@ pub struct Job {
     /// How much of its recent time brought new coverage, from 0 to 1.
     freshness: f64,
     crashes: u32,
+    /// Early ends that left no input behind.
+    failures: u32,
     pub has_run: bool,
 }
 
@@ -27,7 +29,7 @@ pub struct Schedule {
 
 impl Job {
     fn new(target: usize, cases: Vec<CaseId>) -> Job {
-        Job { target, cases, spent: Duration::ZERO, freshness: 1.0, crashes: 0, has_run: false }
+        Job { target, cases, spent: Duration::ZERO, freshness: 1.0, crashes: 0, failures: 0, has_run: false }
     }
 
     fn weight(&self) -> f64 {
@@ -84,8 +86,8 @@ impl Schedule {
     /// For a process that ends without saying which case is to blame.
     pub fn job_failed(&mut self, index: usize) -> bool {
         let job = &mut self.jobs[index];
-        job.crashes += 1;
-        if job.crashes >= 3 {
+        job.failures += 1;
+        if job.failures >= 3 {
             job.cases.clear();
         }
         job.cases.is_empty()

@@ -124,7 +124,7 @@ impl Progress {
         known: &mut BTreeSet<Known>,
     ) -> Result<bool> {
         let mut replayer = program.start(seeds::TIMEOUT)?;
-        let mut trial = program.start(sizes::TIMEOUT)?;
+        let mut trial = program.start_trial(sizes::TIMEOUT)?;
         let mut all_stay = true;
         for case in &plan.cases {
             if self.settled.contains(&case.id) {

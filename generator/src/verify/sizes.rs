@@ -66,7 +66,7 @@ impl Probe<'_> {
     /// Doubles the value until it is costly. A crash before that comes from a threshold and not
     /// from growth, which is for fuzzing to report.
     fn cap(&self, program: &Program) -> Result<Option<i128>> {
-        let mut replayer = program.start(TIMEOUT)?;
+        let mut replayer = program.start_trial(TIMEOUT)?;
         replayer.run(&self.case.encode(self.seed))?;
         for number in (3..=30).map(|power| 1_i128 << power).take_while(|number| *number <= self.most + 1) {
             let answer = self.run(&mut replayer, number)?;
