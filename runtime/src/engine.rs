@@ -182,7 +182,8 @@ impl Engine {
     fn report<C: Cases>(&mut self, index: usize, input: &Input<'_, C>, problem: &Problem) {
         let frame = problem.frames.first().cloned().unwrap_or_default();
         let entry = problem.frames.last().map(|frame| frame.function.clone()).unwrap_or_default();
-        let detail = if problem.kind == Kind::Law { problem.message.clone() } else { entry };
+        let detail =
+            if problem.kind == Kind::Law { problem.message.clone() } else { entry + report::stem(&problem.message) };
         if !self.reported.insert((input.id, problem.kind, frame.file, frame.line, detail)) {
             return;
         }

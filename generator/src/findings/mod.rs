@@ -1,5 +1,6 @@
 //! Confirmed problems: what they are, how they rank, and how they are kept and shown.
 
+mod describe;
 mod rank;
 mod render;
 mod shrink;
@@ -11,6 +12,7 @@ pub use store::{load_all, save};
 pub use triage::{Candidate, Examiner, Triage};
 
 use crate::config::Config;
+use crate::shared::report::stem;
 use serde::{Deserialize, Serialize};
 
 /// Most severe first.
@@ -69,6 +71,15 @@ impl Finding {
 
     pub fn fails_the_run(&self) -> bool {
         self.rank != Rank::Expected && !self.fixed
+    }
+
+    /// One line can pass a dependency values that make it panic in several ways.
+    fn lacks_message_of(&self, other: &Finding) -> bool {
+        let is_passed_on = |finding: &Finding| finding.why.starts_with(rank::PASSED_ON);
+        is_passed_on(self)
+            && is_passed_on(other)
+            && self.message.lines().count() < 4
+            && !self.message.contains(stem(&other.message))
     }
 
     /// Lowers the rank if the user has accepted it.

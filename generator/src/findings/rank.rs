@@ -4,6 +4,8 @@ use super::Rank;
 use crate::shared::report::{Cause, Kind, Problem};
 use crate::summary::{CaseSummary, TargetSummary, TestKind};
 
+pub const PASSED_ON: &str = "it passes std or a dependency a value that makes that panic";
+
 /// `code` is the source line of the innermost frame.
 pub fn rank(problem: &Problem, code: &str, target: &TargetSummary, case: &CaseSummary) -> (Rank, String) {
     // Acceptance is decided later, where the text of the line is known.
@@ -33,7 +35,7 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary, case: &CaseSu
             Cause::Deliberate if invokes_macro(code) => {
                 (Rank::Suspect, "the panic is deliberate, but the function that was called does not document it")
             }
-            Cause::Deliberate => (Rank::Bug, "it passes std or a dependency a value that makes that panic"),
+            Cause::Deliberate => (Rank::Bug, PASSED_ON),
         },
     };
     let is_private = |entry: &&crate::shared::report::Frame| {

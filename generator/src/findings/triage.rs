@@ -1,17 +1,16 @@
 //! From inputs that a fuzzer saw fail to findings: each is confirmed in a fresh process, shrunk and
 //! ranked, and each place gets one.
 
-use super::{Finding, Rank, rank::rank, shrink};
+use super::describe::{Subject, nearest_seed};
+use super::{Finding, Rank, shrink};
 use crate::config::Config;
 use crate::console;
 use crate::hunt::Fuzzer;
-use crate::output::sha1;
 use crate::project::Project;
 use crate::replay::{Outcome, Program, Replayer};
-use crate::shared::report::{Frame, Kind, Problem, stem};
+use crate::shared::report::{Kind, Problem, stem};
 use crate::shared::wire::Value;
-use crate::summary::{CaseSummary, TargetSummary};
-use crate::syntax::print;
+use crate::summary::TargetSummary;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -80,10 +79,19 @@ impl<'a> Triage<'a> {
     pub fn add(&mut self, examiner: &Examiner, candidate: &Candidate) -> Result<Option<String>> {
         let Some(case) = examiner.target.case_of(&candidate.input) else { return Ok(None) };
         let mut values = case.decode(&candidate.input);
-        let describe = |problem: &Problem, values: &[Value]| {
-            self.describe(examiner.target, case, problem, values, candidate.seconds)
+        let subject = Subject {
+            project: self.project,
+            config: self.config,
+            target: examiner.target,
+            case,
+            seconds: candidate.seconds,
         };
-        let is_news = |finding: &Finding| self.findings.get(&finding.id).is_none_or(|known| finding.rank < known.rank);
+        let describe = |problem: &Problem, values: &[Value]| subject.describe(problem, values);
+        let is_news = |finding: &Finding| {
+            self.findings
+                .get(&finding.id)
+                .is_none_or(|known| finding.rank < known.rank || known.lacks_message_of(finding))
+        };
         if let Some(known) =
             candidate.seen.as_ref().map(|seen| describe(seen, &values)).transpose()?.filter(|finding| !is_news(finding))
         {
@@ -96,6 +104,10 @@ impl<'a> Triage<'a> {
         };
         let mut finding = describe(&problem, &values)?;
         if !is_news(&finding) {
+            return Ok(Some(finding.id));
+        }
+        if let Some(known) = self.findings.get_mut(&finding.id).filter(|known| known.rank <= finding.rank) {
+            known.message += &format!("\nalso: {}", finding.message.lines().next().unwrap_or_default());
             return Ok(Some(finding.id));
         }
         if self.shrinks && finding.rank != Rank::Expected {
@@ -129,94 +141,4 @@ impl<'a> Triage<'a> {
         self.findings.insert(id.clone(), finding);
         Ok(Some(id))
     }
-
-    fn describe(
-        &self,
-        target: &TargetSummary,
-        case: &CaseSummary,
-        problem: &Problem,
-        values: &[Value],
-        seconds: f64,
-    ) -> Result<Finding> {
-        let law =
-            case.laws.iter().find(|(label, _)| problem.kind == Kind::Law && problem.message.ends_with(label.as_str()));
-        let of_law =
-            law.map(|(_, place)| Frame { file: place.file.clone(), line: place.line as u32, ..Frame::default() });
-        let frame = of_law.or(problem.frames.first().cloned()).unwrap_or_else(|| Frame {
-            file: target.root.clone(),
-            line: 1,
-            ..Frame::default()
-        });
-        let source = fs_err::read_to_string(self.project.dir.join(&frame.file)).unwrap_or_default();
-        let above: Vec<&str> = source.trim_start_matches('\u{feff}').lines().take(frame.line as usize).collect();
-        let code = above.last().copied().unwrap_or_default();
-        // No line number enters the id, so that edits elsewhere leave it alone.
-        let place = match problem.kind {
-            Kind::Hang | Kind::StackOverflow => String::new(),
-            Kind::Law => problem.message.clone(),
-            _ => format!("{} {}", code.trim(), above.iter().filter(|line| line.trim() == code.trim()).count()),
-        };
-        let id = sha1(format!("{} {} {} {place}", problem.kind.name(), frame.file, frame.function).as_bytes())[..6]
-            .to_owned();
-        let (rank, why) = rank(problem, code, target, case);
-        let (test, seed) = nearest_seed(case, values);
-        let literals = |values: &[Value]| {
-            case.fields.iter().zip(values).map(|(field, value)| field.binding.literal(value)).collect::<Vec<_>>()
-        };
-        let readable = |values: &[Value]| literals(values).into_iter().map(print::without_suffixes).collect::<Vec<_>>();
-        let (failing, passing) = (readable(values), readable(&seed));
-        let differing =
-            case.fields.iter().zip(&failing).zip(passing).filter(|((_, failing), passing)| *failing != passing);
-        let differences = differing.map(|((field, failing), passing)| {
-            format!(
-                "`{}` is {}, where the test has {}",
-                field.name,
-                print::inline(failing.clone()),
-                print::inline(passing)
-            )
-        });
-        let mut finding = Finding {
-            rank,
-            why,
-            kind: problem.kind.name().to_owned(),
-            message: problem.message.clone(),
-            file: frame.file,
-            line: frame.line,
-            column: frame.column,
-            function: frame.function,
-            code: code.to_owned(),
-            target: target.name.clone(),
-            case: case.name.clone(),
-            test,
-            module: case.module.clone(),
-            root: target.root.clone(),
-            input: hex::encode(case.encode(values)),
-            calls: case.plain.calls(&failing)?,
-            differences: differences.collect(),
-            reproducer: case.plain.test(&format!("finding_{id}"), &literals(values))?,
-            seconds: (seconds * 10.0).round() / 10.0,
-            fixed: false,
-            id,
-        };
-        finding.apply(self.config);
-        Ok(finding)
-    }
-}
-
-/// The seed that shares the most with some values, and its test.
-fn nearest_seed(case: &CaseSummary, values: &[Value]) -> (String, Vec<Value>) {
-    let shared_ends = |a: &[u8], b: &[u8]| {
-        a.iter().zip(b).take_while(|(a, b)| a == b).count()
-            + a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count()
-    };
-    let likeness = |(value, own): (&Value, &Value)| match (value, own) {
-        _ if value == own => 1 << 20,
-        (Value::Text(a), Value::Text(b)) => shared_ends(a.as_bytes(), b.as_bytes()),
-        (Value::Bytes(a), Value::Bytes(b)) => shared_ends(a, b),
-        _ => 0,
-    };
-    let seeds = case.seeds.iter().rev().map(|seed| (seed.test.clone(), case.decode(&seed.input)));
-    seeds
-        .max_by_key(|(_, seed)| values.iter().zip(seed).map(likeness).sum::<usize>())
-        .unwrap_or_else(|| (case.name.clone(), values.to_vec()))
 }
