@@ -44,6 +44,19 @@ fn panics_are_ranked_shrunk_reproduced_and_accepted() {
 }
 
 #[test]
+fn one_line_that_panics_in_two_ways_is_one_finding() {
+    let _alone = exclusive();
+    let source =
+        "pub fn shift(sum: u8, digit: u8) -> u8 { sum * 10 + digit }\n#[test] fn t() { assert_eq!(shift(1, 2), 12); }";
+    let findings =
+        Package::library("two_ways", source).run(&format!("{RUN} 2s")).exits(100).rows("finding", &["message"]);
+    assert!(
+        matches!(&findings[..], [only] if only.contains("to add with") && only.contains("to multiply with")),
+        "{findings:?}"
+    );
+}
+
+#[test]
 fn expected_panics_do_not_stop_cargo_fuzz() {
     let _alone = exclusive();
     let package = Package::fixture("panics");

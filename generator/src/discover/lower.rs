@@ -74,6 +74,12 @@ impl<'a> Lowering<'a> {
                 Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) => {
                     match self.expand(&mac).and_then(|tokens| Block::parse_within.parse2(tokens).ok()) {
                         Some(mut expanded) => {
+                            // The usual `{{ … }}` hides statements from cutting, and adds nothing if it declares nothing.
+                            if let [Stmt::Expr(Expr::Block(inner), _)] = &expanded[..]
+                                && inner.block.stmts.iter().all(|stmt| matches!(stmt, Stmt::Expr(..) | Stmt::Macro(_)))
+                            {
+                                expanded = inner.block.stmts.clone();
+                            }
                             if let Some(Stmt::Expr(_, semi) | Stmt::Macro(syn::StmtMacro { semi_token: semi, .. })) =
                                 expanded.last_mut()
                             {

@@ -12,7 +12,7 @@ pub use store::{load_all, save};
 pub use triage::{Candidate, Examiner, Triage};
 
 use crate::config::Config;
-use crate::shared::report::stem;
+use crate::shared::report::{Cause, stem};
 use serde::{Deserialize, Serialize};
 
 /// Most severe first.
@@ -73,11 +73,12 @@ impl Finding {
         self.rank != Rank::Expected && !self.fixed
     }
 
-    /// One line can pass a dependency values that make it panic in several ways.
+    /// One line can panic in several ways. The package's own messages are left out, as an input can
+    /// change how they start.
     fn lacks_message_of(&self, other: &Finding) -> bool {
-        let is_passed_on = |finding: &Finding| finding.why.starts_with(rank::PASSED_ON);
-        is_passed_on(self)
-            && is_passed_on(other)
+        let is_accident = Cause::of(&other.message) != Cause::Deliberate || other.why.starts_with(rank::PASSED_ON);
+        is_accident
+            && other.rank != Rank::Expected
             && self.message.lines().count() < 4
             && !self.message.contains(stem(&other.message))
     }

@@ -51,7 +51,8 @@ pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) 
     let tolerance = match binary.op {
         BinOp::Eq(_) => {
             let is_two_ways = other.level == Level::Computed && other.calls != result.calls;
-            let is_round_trip = other.level < Level::Computed && result.calls.len() >= 2;
+            let is_round_trip =
+                other.level < Level::Computed && matches!(&result.calls[..], [.., _, last] if !is_printing(last));
             let has_same_arguments = recording.is_some_and(|recording| {
                 let literals = |fact: &Fact| {
                     fact.sources
@@ -87,6 +88,13 @@ pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) 
         _ => return None,
     };
     Some((Expr::Binary(binary), tolerance))
+}
+
+/// Printing what was parsed gives back canonical text only, however seldom other text comes up.
+fn is_printing(function: &str) -> bool {
+    ["to_str", "format", "print", "dump", "stringify", "serialize", "render", "display", "encode"]
+        .iter()
+        .any(|start| function.starts_with(start))
 }
 
 fn is_decoding(function: &str) -> bool {
