@@ -128,9 +128,9 @@ pub fn stem(message: &str) -> &str {
     if line.starts_with("assertion failed: ") {
         return line;
     }
-    let varies = |c: char| c.is_ascii_digit() || matches!(c, '"' | '\'' | ':');
-    let fixed = if line.starts_with("called `") { line.find(": ") } else { line.find(varies) };
-    line[..fixed.unwrap_or(line.len())].trim_end_matches([' ', '-'])
+    let line = line.split(": ").next().unwrap_or(line);
+    let varies = |c: char| c.is_ascii_digit() || matches!(c, '"' | '\'');
+    line[..line.find(varies).unwrap_or(line.len())].trim_end_matches([' ', '-'])
 }
 
 /// Appends one line.
@@ -168,5 +168,20 @@ impl Problem {
         });
         let excuse = Some(excuse).filter(|excuse| !excuse.is_empty());
         Some(Problem { kind: Kind::named(&kind)?, message, frames: frames.collect(), excuse })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::stem;
+
+    #[test]
+    fn a_stem_ends_where_the_input_may_start() {
+        assert_eq!(stem("choice -250 is unknown"), "choice");
+        assert_eq!(
+            stem("called `Result::unwrap()` on an `Err` value: Full"),
+            "called `Result::unwrap()` on an `Err` value"
+        );
+        assert_eq!(stem("Duration::days out of bounds"), "Duration::days out of bounds");
     }
 }

@@ -69,7 +69,7 @@ pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) 
                 literals(&result) == literals(&other)
             });
             let mut is_tied = || {
-                (is_round_trip || has_same_arguments)
+                ((is_round_trip && result.sources.len() == other.sources.len()) || has_same_arguments)
                     && !result.stateful
                     && recording.is_some_and(|recording| tie(other_expr, &result, recording))
             };
