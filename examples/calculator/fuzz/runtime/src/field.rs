@@ -34,6 +34,8 @@ pub(crate) fn describe(decode: impl FnOnce(&mut Unstructured<'static>)) -> Vec<L
     DESCRIBED.take().unwrap_or_default()
 }
 
+// One copy for each type, not for each field: that keeps large targets quick to build.
+#[inline(never)]
 fn read<'a, T: Field<'a>>(u: &mut Unstructured<'a>, limit: Option<Limit>) -> Result<T> {
     let describing = u.is_empty()
         && DESCRIBED.with_borrow_mut(|layouts| {

@@ -156,7 +156,7 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
             stack.entry = stack.entry.or(function);
         }
         Owner::Test if stack.frames.is_empty() => return None,
-        Owner::Other if stack.frames.is_empty() && stack.reached_test => return None,
+        Owner::Other if stack.is_the_tests_own() => return None,
         _ => {}
     }
     let payload = panic.payload();

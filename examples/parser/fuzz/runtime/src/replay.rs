@@ -144,6 +144,7 @@ extern "C" fn on_signal(signal: c_int) {
             None => return set_alarm(Duration::from_micros(700)),
         },
         _ => {
+            set_alarm(Duration::ZERO);
             let mut frames = Stack::capture(sources).frames;
             let repeats = |frame: &Frame| frames.iter().filter(|other| *other == frame).count();
             let recursive =

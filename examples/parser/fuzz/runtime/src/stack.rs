@@ -5,8 +5,8 @@ use crate::sources::{Function, Owner, Sources};
 use std::backtrace::Backtrace;
 use std::ffi::c_void;
 
-/// Deep recursion repeats itself, so the innermost frames say enough.
-const MAX_FRAMES: usize = 256;
+/// Deep recursion repeats itself, so this much of each end of a backtrace says enough.
+const LINES_READ: usize = 1024;
 
 /// The package's frames above the innermost test code.
 #[derive(Default)]
@@ -15,25 +15,39 @@ pub struct Stack {
     /// The function of the outermost of them.
     pub entry: Option<&'static Function>,
     /// False where the build has no debug information.
-    pub reached_test: bool,
+    has_lines: bool,
 }
 
 impl Stack {
+    /// Whether the test got here without going through the package.
+    pub fn is_the_tests_own(&self) -> bool {
+        self.frames.is_empty() && self.has_lines
+    }
+
     pub fn capture(sources: &Sources) -> Stack {
+        if cfg!(feature = "replay") && std::env::var_os(crate::report::UNEXAMINED_VAR).is_some() {
+            return Stack { has_lines: true, ..Stack::default() };
+        }
         // The alternate form keeps paths absolute.
         let text = format!("{:#}", Backtrace::force_capture());
         let mut stack = Stack::default();
-        for (path, line, column) in text.lines().filter_map(place) {
-            match sources.owner(path, line, column) {
+        let mut lines: Vec<&str> = text.lines().chain([""]).collect();
+        if lines.len() > 2 * LINES_READ {
+            lines.splice(LINES_READ..lines.len() - LINES_READ, [""]);
+        }
+        stack.has_lines = lines.iter().any(|line| place(line).is_some());
+        for pair in lines.windows(2).filter(|pair| place(pair[0]).is_none()) {
+            let owner = match place(pair[1]) {
+                Some((path, line, column)) if line > 0 => sources.owner(path, line, column),
+                // The optimiser drops the line where it merges two calls.
+                _ => sources.owner_of_symbol(pair[0]),
+            };
+            match owner {
                 Owner::Package(frame, function) => {
                     stack.entry = function.or(stack.entry);
-                    stack.frames.truncate(MAX_FRAMES - 1);
                     stack.frames.push(frame);
                 }
-                Owner::Test => {
-                    stack.reached_test = true;
-                    break;
-                }
+                Owner::Test => break,
                 Owner::Other => {}
             }
         }
@@ -68,6 +82,9 @@ pub fn reserve_for_signals() {
         libc::sigaltstack(std::ptr::null(), &mut current);
         if current.ss_flags & libc::SS_DISABLE != 0 {
             libc::sigaltstack(&stack, std::ptr::null_mut());
+            // libFuzzer installs its handler with the flags that it finds.
+            let action = libc::sigaction { sa_flags: libc::SA_ONSTACK, ..std::mem::zeroed() };
+            libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
         } else {
             drop(Box::from_raw(memory));
         }

@@ -31,6 +31,7 @@ pub(crate) fn target() -> &'static Target {
 
 /// After this many inputs in a row that do not pass, one that did is tried again.
 const RECHECK_AFTER: u32 = 1000;
+const SLOW_RUN: Duration = Duration::from_micros(200);
 /// How many inputs of a case are kept for when it falls behind.
 const POOL_SIZE: usize = 32;
 
@@ -44,6 +45,7 @@ struct CaseState {
     failures_in_a_row: u32,
     pool: Vec<Vec<u8>>,
     spent: Duration,
+    runs: u32,
 }
 
 #[derive(Default)]
@@ -51,6 +53,8 @@ struct Engine {
     /// Sorted by id.
     cases: Vec<CaseState>,
     spent: Duration,
+    /// How many cases were chosen to run.
+    active_count: u32,
     runs: u64,
     next_announcement: Duration,
     /// libFuzzer has run the corpus and started to mutate.
@@ -86,11 +90,13 @@ pub fn init<C: Cases>(target: &'static Target) {
         failures_in_a_row: 0,
         pool: Vec::new(),
         spent: Duration::ZERO,
+        runs: 0,
     };
     let mut cases: Vec<CaseState> = C::ALL.iter().map(state).collect();
     cases.sort_by_key(|case| case.id);
     let findings_dir = std::env::var_os(report::FINDINGS_VAR).map(PathBuf::from);
-    ENGINE.set(Engine { cases, findings_dir, ..Engine::default() });
+    let active_count = cases.iter().filter(|case| case.active).count() as u32;
+    ENGINE.set(Engine { cases, active_count, findings_dir, ..Engine::default() });
 }
 
 /// Runs one input. For the body of `fuzz_target!`.
@@ -148,6 +154,7 @@ impl Engine {
         self.runs += 1;
         let case = &mut self.cases[index];
         case.spent += took;
+        case.runs = case.runs.saturating_add(1);
         if !self.mutating && case.pool.len() < POOL_SIZE {
             case.pool.push(input.bytes.to_vec());
         }
@@ -175,7 +182,8 @@ impl Engine {
     fn report<C: Cases>(&mut self, index: usize, input: &Input<'_, C>, problem: &Problem) {
         let frame = problem.frames.first().cloned().unwrap_or_default();
         let entry = problem.frames.last().map(|frame| frame.function.clone()).unwrap_or_default();
-        let detail = if problem.kind == Kind::Law { problem.message.clone() } else { entry };
+        let detail =
+            if problem.kind == Kind::Law { problem.message.clone() } else { entry + report::stem(&problem.message) };
         if !self.reported.insert((input.id, problem.kind, frame.file, frame.line, detail)) {
             return;
         }
@@ -206,7 +214,7 @@ impl Engine {
         self.mutating = true;
         self.announce_runs();
         let offered = wire::split(input).and_then(|(id, _)| self.index(id));
-        let fair_share = self.spent / self.cases.len() as u32;
+        let fair_share = self.spent / self.active_count.max(1);
         let (index, input) = match offered.filter(|&index| self.cases[index].active) {
             Some(index) if !self.is_greedy(index, fair_share, &mut rng) => {
                 self.cases[index].remember(input, &mut rng);
@@ -233,12 +241,14 @@ impl Engine {
         }
     }
 
-    /// libFuzzer counts runs, so a slow case would take all the time. One with much coverage to
-    /// find may have eight shares, or a third of the whole.
+    /// libFuzzer counts runs, so a slow case would take all the time. A quick one with much
+    /// coverage to find may have eight shares, or a third of the whole.
     fn is_greedy(&self, index: usize, fair_share: Duration, rng: &mut Rng) -> bool {
-        let spent = self.cases[index].spent;
-        let is_ahead = spent > (fair_share * 8).min(self.spent / 3).max(fair_share * 3 / 2);
-        (is_ahead && self.cases.iter().filter(|case| case.active).nth(1).is_some()) || rng.one_in(32)
+        let CaseState { spent, runs, .. } = self.cases[index];
+        let is_slow = spent > SLOW_RUN * runs;
+        let allowed =
+            if is_slow { fair_share / 2 } else { (fair_share * 8).min(self.spent / 3).max(fair_share * 3 / 2) };
+        (spent > allowed && self.active_count > 1) || rng.one_in(32)
     }
 
     /// The least served of a few active cases.

@@ -6,6 +6,8 @@ use std::fmt::Write;
 pub const FINDINGS_VAR: &str = "UNITFUZZ_FINDINGS";
 /// Comma-separated ids of the only cases to run.
 pub const CASES_VAR: &str = "UNITFUZZ_CASES";
+/// Set to skip reading stacks in a replay: problems then have no frames, and cost little.
+pub const UNEXAMINED_VAR: &str = "UNITFUZZ_UNEXAMINED";
 /// How many milliseconds one replayed input may take.
 pub const TIMEOUT_VAR: &str = "UNITFUZZ_TIMEOUT_MS";
 /// Starts the message for a write inside the scratch folder, in a case whose test has none.
@@ -126,9 +128,9 @@ pub fn stem(message: &str) -> &str {
     if line.starts_with("assertion failed: ") {
         return line;
     }
-    let varies = |c: char| c.is_ascii_digit() || matches!(c, '"' | '\'' | ':');
-    let fixed = if line.starts_with("called `") { line.find(": ") } else { line.find(varies) };
-    line[..fixed.unwrap_or(line.len())].trim_end_matches([' ', '-'])
+    let line = line.split(": ").next().unwrap_or(line);
+    let varies = |c: char| c.is_ascii_digit() || matches!(c, '"' | '\'');
+    line[..line.find(varies).unwrap_or(line.len())].trim_end_matches([' ', '-'])
 }
 
 /// Appends one line.

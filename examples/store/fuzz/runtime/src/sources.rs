@@ -45,6 +45,9 @@ pub(crate) enum Owner {
 
 impl Sources {
     pub(crate) fn owner(&self, compiled_path: &str, line: u32, column: u32) -> Owner {
+        if compiled_path.starts_with("/rustc/") {
+            return Owner::Other;
+        }
         let compiled = normalize(Path::new(compiled_path));
         if compiled.starts_with(Path::new(self.fuzz_dir).join("harnesses")) {
             return Owner::Test;
@@ -57,13 +60,38 @@ impl Sources {
         else {
             return Owner::Other;
         };
-        if file.test_lines.iter().any(|lines| lines.contains(&line)) {
+        file.owner(line, column)
+    }
+
+    /// For a frame that has only a name, such as `12: 0x55d0 - cache::Cache::put::h3f9a`.
+    pub(crate) fn owner_of_symbol(&self, frame: &str) -> Owner {
+        let symbol = frame.rsplit(" - ").next().unwrap_or(frame).trim_start_matches([' ', '<']);
+        if symbol.contains("::FuzzH") {
             return Owner::Test;
         }
-        let around = file.functions.iter().filter(|function| function.lines.contains(&line));
+        let is_std =
+            ["core", "std", "alloc", "fuzz_rt"].iter().any(|name| symbol.split([':', '[']).next() == Some(name));
+        let is_hash = |segment: &&str| segment.len() == 17 && segment.starts_with('h');
+        let name = symbol
+            .rsplit("::")
+            .find(|segment| !is_hash(segment) && !segment.starts_with('{'))
+            .filter(|_| !is_std && symbol.contains("::"));
+        let named = |file: &'static File| {
+            Some(file.owner(*file.functions.iter().find(|function| Some(function.name) == name)?.lines.start(), 0))
+        };
+        self.files.iter().find_map(named).unwrap_or(Owner::Other)
+    }
+}
+
+impl File {
+    fn owner(&'static self, line: u32, column: u32) -> Owner {
+        if self.test_lines.iter().any(|lines| lines.contains(&line)) {
+            return Owner::Test;
+        }
+        let around = self.functions.iter().filter(|function| function.lines.contains(&line));
         let function = around.max_by_key(|function| function.lines.start());
         let frame = Frame {
-            file: file.path.to_owned(),
+            file: self.path.to_owned(),
             line,
             column,
             function: function.map_or("", |function| function.name).to_owned(),

@@ -68,7 +68,8 @@ impl Mutator<'_> {
 
     pub(super) fn text(&mut self, bytes: &mut Vec<u8>) {
         let part = self.part(bytes.len());
-        match self.rng.below(16) {
+        match self.rng.below(17) {
+            16 => self.hex_in_text(bytes),
             0 | 1 => replace(bytes, part, self.character().encode_utf8(&mut [0; 4]).as_bytes()),
             2 | 3 => replace(bytes, part, self.rng.pick(self.sources.words).copied().unwrap_or_default()),
             4 | 5 => self.number_in_text(bytes),
@@ -97,6 +98,32 @@ impl Mutator<'_> {
             _ => format!("{:01$}", self.int(int, old), self.rng.one_of(&[0, end - start]).min(64)),
         };
         replace(bytes, start..end, new.as_bytes());
+    }
+
+    /// Puts a boundary in hexadecimal where an escape or a prefix would have its digits.
+    fn hex_in_text(&mut self, bytes: &mut Vec<u8>) {
+        // The limits of integers and of Unicode, and surrogates.
+        const BOUNDARIES: &[&str] = &[
+            "00",
+            "7f",
+            "80",
+            "ff",
+            "ffff",
+            "d800",
+            "DFFF",
+            "dbff",
+            "10ffff",
+            "110000",
+            "ffffffff",
+            "ffffffffffffffff",
+        ];
+        let from = self.rng.below(bytes.len());
+        let follows_prefix = |&at: &usize| {
+            matches!(bytes[..at], [.., b'%' | b'#' | b'{'] | [.., b'\\' | b'0' | b'#', b'x' | b'u' | b'U'])
+        };
+        let start = (from..=bytes.len()).chain(0..from).find(follows_prefix).unwrap_or(from);
+        let digits = bytes[start..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        replace(bytes, start..start + digits, self.rng.one_of(BOUNDARIES).as_bytes());
     }
 
     /// Treats a few bytes as an integer, or fills a run with one value.

@@ -62,7 +62,7 @@ guard! {
 fn note(attempt: String) {
     let stack = Stack::capture(engine::target().sources);
     // What the test does itself is no finding.
-    if !stack.frames.is_empty() || !stack.reached_test {
+    if !stack.is_the_tests_own() {
         judge::note(Kind::Effect, attempt, || stack);
     }
 }
@@ -90,6 +90,7 @@ unsafe fn opening(dir: c_int, path: CPath, flags: c_int) -> Option<String> {
     }
     // SAFETY: as for `as_path`.
     let path = unsafe { located(dir, path) };
+    scratch::unlink_from_package(&entry(&path));
     path.canonicalize().map_or_else(|_| outside(&entry(&path)), |resolved| outside(&resolved))
 }
 

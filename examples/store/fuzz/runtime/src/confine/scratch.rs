@@ -75,6 +75,17 @@ pub fn claim(path: &Path) -> bool {
     inside
 }
 
+/// Replaces a link to a file of the package by a copy, as it is about to be written. A test often
+/// overwrites what its last run left.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn unlink_from_package(path: &Path) {
+    let is_link =
+        SCRATCH.get().is_some_and(|scratch| path.parent() == Some(&scratch.root.join("cwd"))) && path.is_symlink();
+    if let Some(Ok(contents)) = is_link.then(|| fs::read(path)) {
+        let _ = fs::remove_file(path).and_then(|()| fs::write(path, contents));
+    }
+}
+
 pub fn after_iteration() {
     if let (true, Some(scratch)) = (DIRTY.load(Relaxed), SCRATCH.get()) {
         DIRTY.store(false, Relaxed);
@@ -93,7 +104,8 @@ pub fn scratch_folder() -> Outcome<InScratchFolder> {
     };
     // Only with glibc are writes noticed as they happen.
     DIRTY.fetch_or(!cfg!(all(target_os = "linux", target_env = "gnu")), Relaxed);
-    std::env::set_current_dir(scratch.root.join("cwd")).map_or(reject(), |()| Ok(InScratchFolder(&scratch.home)))
+    std::env::set_current_dir(scratch.root.join("cwd"))
+        .map_or_else(|_| reject(), |()| Ok(InScratchFolder(&scratch.home)))
 }
 
 /// The same, for a test in which the package writes files. Elsewhere even a write inside the

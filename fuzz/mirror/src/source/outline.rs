@@ -1,0 +1,302 @@
+//! Follows `mod` from a root file, and notes where things are in each file.
+
+use super::{ModuleDir, docs, normalize};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use std::ops::{Range, RangeInclusive};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+#[derive(Default)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+    /// Each module that ends in this file, and the offset of its end.
+    pub module_ends: Vec<(Vec<String>, usize)>,
+    pub inner_attributes: Vec<Range<usize>>,
+    /// Top-level `extern crate` items: the crate's name, and the item with its attributes.
+    pub extern_crates: Vec<(String, Range<usize>)>,
+    /// The words `deny` and `forbid` in attributes.
+    pub strict_lints: Vec<Range<usize>>,
+    /// Each `#[test]`, with the name of its function.
+    pub test_attributes: Vec<(String, Range<usize>)>,
+    /// The inside of each `Drop::drop` of the test code.
+    pub test_drops: Vec<Range<usize>>,
+    pub test_lines: Vec<RangeInclusive<usize>>,
+    pub functions: Vec<Function>,
+    /// Every name that is called like a function.
+    pub called: Vec<String>,
+    pub literals: Vec<String>,
+}
+
+pub struct Function {
+    pub name: String,
+    pub lines: RangeInclusive<usize>,
+    pub in_trait: bool,
+    pub public: bool,
+    pub panic_docs: String,
+    pub panics_on_purpose: bool,
+}
+
+#[derive(Clone)]
+struct Scope {
+    module: Vec<String>,
+    dir: ModuleDir,
+    is_test: bool,
+    /// The file is `include!`d, so its end is not its module's.
+    included: bool,
+}
+
+/// What a run of tokens is the inside of.
+#[derive(Clone, Copy, PartialEq)]
+enum Inside {
+    File,
+    Module,
+    Trait,
+    /// A function or a macro definition: modules here cannot be named from outside.
+    Code,
+}
+
+/// The files of a crate, its root first. `cfg` is not evaluated, so a module may have no file.
+pub fn walk(root: &Path, only_tests: bool) -> io::Result<Vec<SourceFile>> {
+    let root = normalize(root);
+    let scope = Scope { module: Vec::new(), dir: ModuleDir::beside(&root), is_test: only_tests, included: false };
+    let mut pending = vec![(root, scope)];
+    let mut files: Vec<SourceFile> = Vec::new();
+    while let Some((path, scope)) = pending.pop() {
+        if files.iter().any(|file| file.path == path) {
+            continue;
+        }
+        let text = match fs::read_to_string(&path) {
+            Ok(text) => text.trim_start_matches('\u{feff}').to_owned(),
+            Err(error) if files.is_empty() => {
+                return Err(io::Error::other(format!("cannot read {}: {error}", path.display())));
+            }
+            Err(_) => continue,
+        };
+        let text = if text.starts_with("#!/") { text.replacen("#!", "//", 1) } else { text };
+        // rustc explains a lexical error better than this could.
+        let tokens = text.parse().unwrap_or_default();
+        let mut reader = Reader { file: SourceFile { path, text, ..SourceFile::default() }, pending: &mut pending };
+        if scope.is_test {
+            reader.file.test_lines.push(1..=u32::MAX as usize);
+        }
+        reader.items(tokens, &scope, Inside::File);
+        if !scope.included {
+            reader.file.module_ends.push((scope.module, reader.file.text.len()));
+        }
+        files.push(reader.file);
+    }
+    Ok(files)
+}
+
+struct Reader<'a> {
+    file: SourceFile,
+    pending: &'a mut Vec<(PathBuf, Scope)>,
+}
+
+/// An item or statement: its outer attributes, and its tokens up to a `;` or a closing brace.
+struct Item<'a> {
+    attributes: Vec<(&'a Group, Range<usize>)>,
+    tokens: &'a [TokenTree],
+}
+
+impl Item<'_> {
+    /// The name after a keyword, without `r#`.
+    fn name_after(&self, keyword: &str) -> Option<String> {
+        let mut rest = self.tokens.iter().skip_while(|token| !is_word(token, keyword)).skip(1);
+        match rest.find(|token| !is_punct(token, '$'))? {
+            TokenTree::Ident(name) => Some(name.to_string().trim_start_matches("r#").to_owned()),
+            _ => None,
+        }
+    }
+
+    fn has_word(&self, word: &str) -> bool {
+        self.tokens.iter().any(|token| is_word(token, word))
+    }
+
+    fn body(&self) -> Option<&Group> {
+        self.tokens.last().and_then(|last| group(last, Delimiter::Brace))
+    }
+
+    fn attribute_texts(&self) -> impl Iterator<Item = String> {
+        self.attributes.iter().map(|(attribute, _)| attribute.stream().to_string().replace(' ', ""))
+    }
+
+    /// Every `path = "…"`, also inside `cfg_attr`.
+    fn path_attributes(&self) -> Vec<Option<String>> {
+        let path = |text: String| {
+            Some(text.split_once("path=\"").filter(|_| !text.starts_with("doc"))?.1.split('"').next()?.to_owned())
+        };
+        let mut paths: Vec<_> = self.attribute_texts().filter_map(path).map(Some).collect();
+        if !self.attribute_texts().any(|text| text.starts_with("path=")) {
+            paths.push(None);
+        }
+        paths
+    }
+}
+
+impl Reader<'_> {
+    fn items(&mut self, tokens: TokenStream, scope: &Scope, inside: Inside) {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        let mut scope = scope.clone();
+        let mut rest = &tokens[..];
+        while !rest.is_empty() {
+            let mut attributes = Vec::new();
+            while let Some((attribute, length)) = leading_attribute(rest) {
+                let range = rest[0].span().byte_range().start..attribute.span().byte_range().end;
+                self.find_strict_lints(attribute.stream());
+                if length == 2 {
+                    attributes.push((attribute, range));
+                } else {
+                    if inside == Inside::File {
+                        self.file.inner_attributes.push(range);
+                    }
+                    if is_for_tests(&attribute.stream().to_string().replace(' ', "")) {
+                        scope.is_test = true;
+                        self.file.test_lines.push(lines(&tokens));
+                    }
+                }
+                rest = &rest[length..];
+            }
+            let end = rest.iter().position(|token| is_punct(token, ';') || group(token, Delimiter::Brace).is_some());
+            let (item, after) = rest.split_at(end.map_or(rest.len(), |end| end + 1));
+            if !item.is_empty() {
+                self.item(&Item { attributes, tokens: item }, &scope, inside);
+            }
+            rest = after;
+        }
+    }
+
+    fn item(&mut self, item: &Item, scope: &Scope, inside: Inside) {
+        let is_test = item.attribute_texts().any(|text| is_for_tests(&text));
+        // A field, variant or match arm ends at a comma, so what follows it would be counted too.
+        let is_whole = ["fn", "mod", "impl", "trait", "macro_rules"].iter().any(|keyword| item.has_word(keyword));
+        if is_test && !scope.is_test && (is_whole || !item.tokens.iter().any(|token| is_punct(token, ','))) {
+            self.file.test_lines.push(lines(item.tokens));
+        }
+        let scope = &Scope { is_test: scope.is_test || is_test, ..scope.clone() };
+        if let (Some(name), true) = (item.name_after("mod"), inside != Inside::Code) {
+            return self.module(&name, item, scope);
+        }
+        if let (Some(name), Inside::File, true) = (item.name_after("crate"), inside, item.has_word("extern")) {
+            let start =
+                item.attributes.first().map_or(item.tokens[0].span().byte_range().start, |(_, range)| range.start);
+            self.file.extern_crates.push((name, start..item.tokens[item.tokens.len() - 1].span().byte_range().end));
+        }
+        let function = item.name_after("fn");
+        let nested = match function {
+            None if item.has_word("trait") || (item.has_word("impl") && item.has_word("for")) => Inside::Trait,
+            None if inside != Inside::Code && !item.has_word("macro_rules") => Inside::Module,
+            _ => Inside::Code,
+        };
+        if let Some(name) = function {
+            let dropping = item.body().filter(|_| name == "drop" && scope.is_test && inside == Inside::Trait);
+            self.file
+                .test_drops
+                .extend(dropping.map(|body| body.span_open().byte_range().end..body.span_close().byte_range().start));
+            self.function(name, item, inside);
+        }
+        for (index, token) in item.tokens.iter().enumerate() {
+            match (&item.tokens[..index], token) {
+                ([.., word, bang], TokenTree::Group(argument)) if is_word(word, "include") && is_punct(bang, '!') => {
+                    let path =
+                        normalize(&self.file.path.with_file_name(argument.stream().to_string().trim_matches('"')));
+                    self.pending
+                        .push((path.clone(), Scope { dir: ModuleDir::beside(&path), included: true, ..scope.clone() }));
+                }
+                (before, TokenTree::Group(inner)) => {
+                    if let ([.., TokenTree::Ident(name)], Inside::Code, None) = (before, inside, item.name_after("fn"))
+                    {
+                        self.file.called.push(name.to_string());
+                    }
+                    self.items(inner.stream(), scope, nested);
+                }
+                (_, TokenTree::Literal(literal)) => self.file.literals.push(literal.to_string()),
+                _ => {}
+            }
+        }
+    }
+
+    fn module(&mut self, name: &str, item: &Item, scope: &Scope) {
+        let module = [&scope.module[..], &[name.to_owned()]].concat();
+        let child = |dir| Scope { module: module.clone(), dir, is_test: scope.is_test, included: false };
+        let paths = item.path_attributes();
+        if let Some(body) = item.body() {
+            self.file.module_ends.push((module.clone(), body.span_close().byte_range().start));
+            return self.items(body.stream(), &child(scope.dir.inline(name, paths[0].as_deref())), Inside::Module);
+        }
+        for path in paths {
+            let (file, dir) = scope.dir.file(name, path.as_deref());
+            self.pending.push((file, child(dir)));
+        }
+    }
+
+    fn function(&mut self, name: String, item: &Item, inside: Inside) {
+        let test = item.attributes.iter().find(|(attribute, _)| attribute.stream().to_string() == "test");
+        self.file.test_attributes.extend(test.map(|(_, range)| (name.clone(), range.clone())));
+        let is_restricted = item.tokens.get(1).is_some_and(|token| group(token, Delimiter::Parenthesis).is_some());
+        self.file.functions.push(Function {
+            lines: lines(item.tokens),
+            in_trait: inside == Inside::Trait,
+            public: inside == Inside::Trait || (is_word(&item.tokens[0], "pub") && !is_restricted),
+            panic_docs: docs::about_panics(item.attributes.iter().map(|(attribute, _)| attribute.stream())),
+            panics_on_purpose: item.body().is_some_and(|body| panics_on_purpose(body.stream())),
+            name,
+        });
+    }
+
+    fn find_strict_lints(&mut self, attribute: TokenStream) {
+        let tokens: Vec<TokenTree> = attribute.into_iter().collect();
+        for pair in tokens.windows(2) {
+            if let Some(arguments) = group(&pair[1], Delimiter::Parenthesis) {
+                if is_word(&pair[0], "deny") || is_word(&pair[0], "forbid") {
+                    self.file.strict_lints.push(pair[0].span().byte_range());
+                } else if is_word(&pair[0], "cfg_attr") {
+                    self.find_strict_lints(arguments.stream());
+                }
+            }
+        }
+    }
+}
+
+/// `#[…]` is two tokens long and `#![…]` three.
+fn leading_attribute(tokens: &[TokenTree]) -> Option<(&Group, usize)> {
+    let length = if is_punct(tokens.get(1)?, '!') { 3 } else { 2 };
+    group(tokens.get(length - 1)?, Delimiter::Bracket)
+        .filter(|_| is_punct(&tokens[0], '#'))
+        .map(|attribute| (attribute, length))
+}
+
+fn is_for_tests(attribute: &str) -> bool {
+    let all_of = attribute.strip_prefix("cfg(all(").map(|rest| rest.trim_end_matches(')'));
+    matches!(attribute, "test" | "cfg(test)")
+        || all_of.is_some_and(|all| all.starts_with("test,") || all.ends_with(",test") || all == "test")
+}
+
+fn panics_on_purpose(body: TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = body.into_iter().collect();
+    let is_panic = |name: String| name.contains("panic") || name.starts_with("assert");
+    tokens
+        .windows(2)
+        .any(|pair| matches!(&pair[0], TokenTree::Ident(name) if is_punct(&pair[1], '!') && is_panic(name.to_string())))
+        || tokens.iter().any(|token| matches!(token, TokenTree::Group(inner) if panics_on_purpose(inner.stream())))
+}
+
+fn lines(tokens: &[TokenTree]) -> RangeInclusive<usize> {
+    tokens[0].span().start().line..=tokens[tokens.len() - 1].span().end().line
+}
+
+fn is_word(token: &TokenTree, word: &str) -> bool {
+    matches!(token, TokenTree::Ident(ident) if ident == word)
+}
+
+fn is_punct(token: &TokenTree, character: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
+}
+
+fn group(token: &TokenTree, delimiter: Delimiter) -> Option<&Group> {
+    match token {
+        TokenTree::Group(group) if group.delimiter() == delimiter => Some(group),
+        _ => None,
+    }
+}

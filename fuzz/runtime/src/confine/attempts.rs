@@ -1,0 +1,121 @@
+//! The libc functions that std uses for effects, redefined. Inside a harness each one notes and
+//! refuses what confinement denies; otherwise it calls the real one.
+
+use super::scratch;
+use crate::report::{self, Kind};
+use crate::stack::Stack;
+use crate::{engine, judge};
+use libc::{AT_FDCWD, c_char, c_int, c_void, mode_t};
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+type CPath = *const c_char;
+type Opaque = *mut c_void;
+
+macro_rules! guard {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) $(fails with $failure:expr,)? denied if $attempt:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: $type),*) -> c_int {
+            static REAL: OnceLock<unsafe extern "C" fn($($type),*) -> c_int> = OnceLock::new();
+            // SAFETY: the signature is that of the libc function, and so is the caller's contract.
+            unsafe {
+                if let Some(attempt) = judge::running().then(|| $attempt).flatten() {
+                    note(attempt);
+                    *libc::__errno_location() = libc::EACCES;
+                    return [$($failure,)? -1][0];
+                }
+                let name = concat!(stringify!($name), "\0").as_ptr().cast();
+                let real = || std::mem::transmute::<Opaque, unsafe extern "C" fn($($type),*) -> c_int>(libc::dlsym(libc::RTLD_NEXT, name));
+                REAL.get_or_init(real)($($argument),*)
+            }
+        }
+    )*};
+}
+
+guard! {
+    fn open(path: CPath, flags: c_int, mode: mode_t) denied if opening(AT_FDCWD, path, flags);
+    fn open64(path: CPath, flags: c_int, mode: mode_t) denied if opening(AT_FDCWD, path, flags);
+    fn openat(dir: c_int, path: CPath, flags: c_int, mode: mode_t) denied if opening(dir, path, flags);
+    fn openat64(dir: c_int, path: CPath, flags: c_int, mode: mode_t) denied if opening(dir, path, flags);
+    fn chmod(path: CPath, mode: mode_t) denied if opening(AT_FDCWD, path, libc::O_WRONLY);
+    fn fchmod(file: c_int, mode: mode_t) denied if opening(file, c"".as_ptr(), libc::O_WRONLY);
+    fn futimens(file: c_int, times: Opaque) denied if opening(file, c"".as_ptr(), libc::O_WRONLY);
+    fn mkdir(path: CPath, mode: mode_t) denied if changing(AT_FDCWD, path).filter(|_| !as_path(path).exists());
+    fn rmdir(path: CPath) denied if removing(AT_FDCWD, path);
+    fn unlink(path: CPath) denied if removing(AT_FDCWD, path);
+    fn unlinkat(dir: c_int, path: CPath, flags: c_int) denied if removing(dir, path);
+    fn rename(from: CPath, to: CPath) denied if changing(AT_FDCWD, from).or(changing(AT_FDCWD, to));
+    fn symlink(original: CPath, link: CPath) denied if changing(AT_FDCWD, link);
+    fn linkat(from_dir: c_int, from: CPath, dir: c_int, link: CPath, flags: c_int) denied if changing(dir, link);
+    fn socket(domain: c_int, kind: c_int, protocol: c_int) denied if Some("tried to open a socket".to_owned());
+    fn getaddrinfo(host: CPath, service: CPath, hints: Opaque, found: Opaque)
+        fails with libc::EAI_FAIL, denied if Some("tried to look up a host".to_owned());
+    fn fork() denied if Some("tried to start a program".to_owned());
+    fn execvp(program: CPath, arguments: Opaque) denied if starting(program);
+    fn posix_spawnp(id: Opaque, program: CPath, actions: Opaque, attributes: Opaque, arguments: Opaque, env: Opaque)
+        fails with libc::EACCES, denied if starting(program);
+}
+
+fn note(attempt: String) {
+    let stack = Stack::capture(engine::target().sources);
+    // What the test does itself is no finding.
+    if !stack.is_the_tests_own() {
+        judge::note(Kind::Effect, attempt, || stack);
+    }
+}
+
+unsafe fn as_path<'a>(path: CPath) -> &'a Path {
+    // SAFETY: libc's callers pass null or a C string.
+    Path::new(OsStr::from_bytes(if path.is_null() { &[] } else { unsafe { CStr::from_ptr(path) }.to_bytes() }))
+}
+
+unsafe fn located(dir: c_int, path: CPath) -> PathBuf {
+    let base = if dir == AT_FDCWD { PathBuf::from(".") } else { format!("/proc/self/fd/{dir}").into() };
+    // SAFETY: as for `as_path`.
+    let path = unsafe { as_path(path) };
+    if path.as_os_str().is_empty() { base } else { base.join(path) }
+}
+
+unsafe fn starting(program: CPath) -> Option<String> {
+    // SAFETY: as for `as_path`.
+    Some(format!("tried to start a program: {}", unsafe { as_path(program) }.display()))
+}
+
+unsafe fn opening(dir: c_int, path: CPath, flags: c_int) -> Option<String> {
+    if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) == 0 {
+        return None;
+    }
+    // SAFETY: as for `as_path`.
+    let path = unsafe { located(dir, path) };
+    scratch::unlink_from_package(&entry(&path));
+    path.canonicalize().map_or_else(|_| outside(&entry(&path)), |resolved| outside(&resolved))
+}
+
+/// For calls that act on a link itself, not on what it points to.
+unsafe fn changing(dir: c_int, path: CPath) -> Option<String> {
+    // SAFETY: as for `as_path`.
+    outside(&entry(&unsafe { located(dir, path) }))
+}
+
+unsafe fn removing(dir: c_int, path: CPath) -> Option<String> {
+    // SAFETY: as for `as_path`.
+    unsafe { changing(dir, path).filter(|_| located(dir, path).symlink_metadata().is_ok()) }
+}
+
+/// Resolves the links among the folders that exist above a path.
+fn entry(path: &Path) -> PathBuf {
+    let resolved = |folder: &Path| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?));
+    path.ancestors().skip(1).find_map(resolved).unwrap_or_else(|| path.to_owned())
+}
+
+fn outside(path: &Path) -> Option<String> {
+    let is_inside = scratch::claim(path);
+    if is_inside && !scratch::WRITES_EXPECTED.load(Relaxed) {
+        note(format!("{}: {}", report::UNEXPECTED_WRITE, path.file_name().unwrap_or_default().to_string_lossy()));
+    }
+    let allowed = is_inside || path == Path::new("/dev/null");
+    (!allowed).then(|| format!("tried to write outside the scratch folder: {}", path.display()))
+}

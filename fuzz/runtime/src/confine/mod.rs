@@ -1,0 +1,70 @@
+//! Keeps harnesses from writing outside a scratch folder, opening sockets and starting programs.
+//!
+//! The kernel enforces this. Wrappers around libc notice attempts, so that one is a finding even
+//! where the code ignores the error.
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod attempts;
+#[cfg(target_os = "linux")]
+mod kernel;
+#[cfg(target_os = "linux")]
+mod sanitizer;
+mod scratch;
+
+pub use scratch::{after_iteration, scratch_folder, writable_folder};
+
+use crate::{engine, report};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static EFFECTS_ALLOWED: AtomicBool = AtomicBool::new(false);
+
+#[cfg(not(target_os = "linux"))]
+mod kernel {
+    pub fn restrict(_writable: &[std::path::PathBuf]) -> Result<(), Box<dyn std::error::Error>> {
+        Err("confinement needs Linux".into())
+    }
+}
+
+/// Confines this thread and those that it starts, for good.
+pub fn apply() {
+    let confined = scratch::create().map_err(Into::into).and_then(|scratch| {
+        let mut writable = libfuzzer_paths(std::env::args().skip(1));
+        writable.extend([scratch.to_owned(), "/dev/null".into()]);
+        writable.extend(std::env::var_os(report::FINDINGS_VAR).map(PathBuf::from));
+        writable.extend(std::env::var_os("LLVM_PROFILE_FILE").map(|file| existing(Path::new(&file))));
+        kernel::restrict(&writable)
+    });
+    let allowed = confined.is_ok() || engine::target().allow_unconfined;
+    EFFECTS_ALLOWED.store(allowed, Relaxed);
+    if let Err(cause) = confined {
+        let consequence = if allowed {
+            "cases that use files, sockets or programs run all the same, as unitfuzz.toml allows"
+        } else {
+            "cases that use files, sockets or programs are left out; `allow-unconfined = true` in unitfuzz.toml runs them"
+        };
+        eprintln!("{}: {cause}; {consequence}", report::UNCONFINED);
+    }
+}
+
+/// Where libFuzzer itself will write, by its command line.
+fn libfuzzer_paths(arguments: impl Iterator<Item = String>) -> Vec<PathBuf> {
+    const OUTPUTS: &[&str] = &["-exact_artifact_path", "-merge_control_file", "-features_dir", "-mutation_graph_file"];
+    let mut artifacts = (!cfg!(feature = "replay")).then(|| PathBuf::from("."));
+    let mut paths = Vec::new();
+    for argument in arguments {
+        match argument.split_once('=').filter(|_| argument.starts_with('-')) {
+            Some(("-artifact_prefix", prefix)) => artifacts = Some(existing(Path::new(prefix))),
+            Some((flag, path)) if OUTPUTS.contains(&flag) => paths.push(existing(Path::new(path))),
+            None if Path::new(&argument).is_dir() => paths.push(argument.into()),
+            _ => {}
+        }
+    }
+    paths.extend(artifacts);
+    paths
+}
+
+/// The path itself, or the folder that it will be made in.
+fn existing(path: &Path) -> PathBuf {
+    path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(Path::new(".")).to_owned()
+}

@@ -1,0 +1,122 @@
+//! The one folder that harnesses may write to.
+
+use crate::{Outcome, engine, reject};
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+struct Scratch {
+    root: PathBuf,
+    /// The working directory that the process started with.
+    home: PathBuf,
+}
+
+static SCRATCH: OnceLock<Scratch> = OnceLock::new();
+static DIRTY: AtomicBool = AtomicBool::new(false);
+/// The test behind the running case had the package write files.
+pub static WRITES_EXPECTED: AtomicBool = AtomicBool::new(false);
+
+pub fn create() -> io::Result<&'static Path> {
+    // SAFETY: `getuid` cannot fail.
+    let user = unsafe { libc::getuid() };
+    let shared = std::env::temp_dir().canonicalize()?.join(format!("unitfuzz-{user}"));
+    DirBuilder::new().recursive(true).mode(0o700).create(&shared)?;
+    let metadata = shared.symlink_metadata()?;
+    if metadata.uid() != user || !metadata.is_dir() {
+        return Err(io::Error::other(format!("{} belongs to someone else", shared.display())));
+    }
+    remove_abandoned(&shared)?;
+    let scratch = Scratch { root: shared.join(std::process::id().to_string()), home: std::env::current_dir()? };
+    scratch.refill()?;
+    // SAFETY: no harness has run yet, and libFuzzer's one thread does not read the environment.
+    unsafe { std::env::set_var("TMPDIR", scratch.root.join("tmp")) };
+    Ok(&SCRATCH.get_or_init(|| scratch).root)
+}
+
+/// A crash leaves no chance to clean up, so each process cleans up after the dead ones.
+fn remove_abandoned(shared: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(shared)?.flatten() {
+        let process = entry.file_name().to_str().and_then(|name| name.parse().ok());
+        // SAFETY: signal 0 only asks whether the process exists.
+        if process.is_some_and(|process| unsafe { libc::kill(process, 0) } != 0) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+    Ok(())
+}
+
+impl Scratch {
+    /// Makes an empty `tmp`, and a `cwd` in which the package's files can be read but not changed.
+    fn refill(&self) -> io::Result<()> {
+        for name in ["tmp", "cwd"] {
+            let _ = fs::remove_dir_all(self.root.join(name));
+            fs::create_dir_all(self.root.join(name))?;
+        }
+        // Links to the first working directory keep libFuzzer's relative paths right in a crash.
+        for linked in [Path::new(engine::target().sources.package_dir), &self.home] {
+            for entry in fs::read_dir(linked).into_iter().flatten().flatten() {
+                let link = self.root.join("cwd").join(entry.file_name());
+                // Tests like to write under `target`.
+                let _ = if entry.file_name() == "target" { fs::create_dir(link) } else { symlink(entry.path(), link) };
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a resolved path may be written. If so, the folder is emptied after this iteration.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn claim(path: &Path) -> bool {
+    let inside = SCRATCH.get().is_some_and(|scratch| path.starts_with(&scratch.root));
+    DIRTY.fetch_or(inside, Relaxed);
+    inside
+}
+
+/// Replaces a link to a file of the package by a copy, as it is about to be written. A test often
+/// overwrites what its last run left.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn unlink_from_package(path: &Path) {
+    let is_link =
+        SCRATCH.get().is_some_and(|scratch| path.parent() == Some(&scratch.root.join("cwd"))) && path.is_symlink();
+    if let Some(Ok(contents)) = is_link.then(|| fs::read(path)) {
+        let _ = fs::remove_file(path).and_then(|()| fs::write(path, contents));
+    }
+}
+
+pub fn after_iteration() {
+    if let (true, Some(scratch)) = (DIRTY.load(Relaxed), SCRATCH.get()) {
+        DIRTY.store(false, Relaxed);
+        let _ = scratch.refill();
+    }
+}
+
+/// Restores the working directory when dropped.
+pub struct InScratchFolder(&'static Path);
+
+/// Starts a harness that uses files, sockets or programs: gives it a fresh working directory, or
+/// rejects every input if nothing confines it.
+pub fn scratch_folder() -> Outcome<InScratchFolder> {
+    let Some(scratch) = SCRATCH.get().filter(|_| super::EFFECTS_ALLOWED.load(Relaxed)) else {
+        return reject();
+    };
+    // Only with glibc are writes noticed as they happen.
+    DIRTY.fetch_or(!cfg!(all(target_os = "linux", target_env = "gnu")), Relaxed);
+    std::env::set_current_dir(scratch.root.join("cwd"))
+        .map_or_else(|_| reject(), |()| Ok(InScratchFolder(&scratch.home)))
+}
+
+/// The same, for a test in which the package writes files. Elsewhere even a write inside the
+/// scratch folder is a finding.
+pub fn writable_folder() -> Outcome<InScratchFolder> {
+    scratch_folder().inspect(|_| WRITES_EXPECTED.store(true, Relaxed))
+}
+
+impl Drop for InScratchFolder {
+    fn drop(&mut self) {
+        WRITES_EXPECTED.store(false, Relaxed);
+        let _ = std::env::set_current_dir(self.0);
+    }
+}

@@ -1,0 +1,130 @@
+//! The vocabulary of generated harnesses.
+
+use crate::judge;
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+/// The input is not one that the test could have used.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Rejected(());
+
+pub type Outcome<T = ()> = Result<T, Rejected>;
+
+/// The harness ran to its end.
+pub const DONE: Outcome = Ok(());
+
+/// Stands where the test had `panic!`.
+pub fn reject<T>() -> Outcome<T> {
+    judge::input_rejected();
+    Err(Rejected(()))
+}
+
+/// Stands where the test compared a value with the one it expected.
+pub fn observe<T>(value: T) {
+    std::hint::black_box(&value);
+}
+
+/// An assertion that should hold for every input. `text` is how the test wrote it.
+pub fn law(holds: bool, text: &'static str) {
+    judge::law_checked(holds, text);
+}
+
+/// Replaces the test's `unwrap` and `unwrap_err`, without the cost of unwinding.
+pub trait OrReject: Sized {
+    type Value;
+    type Error;
+    fn or_reject(self) -> Outcome<Self::Value>;
+    fn err_or_reject(self) -> Outcome<Self::Error>;
+}
+
+impl<T> OrReject for Option<T> {
+    type Value = T;
+    type Error = ();
+    fn or_reject(self) -> Outcome<T> {
+        self.map_or_else(reject, Ok)
+    }
+    fn err_or_reject(self) -> Outcome {
+        self.map_or(DONE, |_| reject())
+    }
+}
+
+impl<T, E> OrReject for Result<T, E> {
+    type Value = T;
+    type Error = E;
+    fn or_reject(self) -> Outcome<T> {
+        self.or_else(|_| reject())
+    }
+    fn err_or_reject(self) -> Outcome<E> {
+        self.err().or_reject()
+    }
+}
+
+/// Runs the middle of a test so that the teardown after it runs however it ends.
+pub fn attempt(body: impl FnOnce() -> Outcome) -> Outcome {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| {
+        judge::panic_escaped();
+        reject()
+    })
+}
+
+/// Runs the body of a `Drop` of the test's. A second panic while unwinding would abort.
+pub fn dropping(body: impl FnOnce()) {
+    if std::thread::panicking() { drop(catch_unwind(AssertUnwindSafe(body))) } else { body() }
+}
+
+/// Rejects from where no `Outcome` can be returned.
+fn unwind() -> ! {
+    resume_unwind(Box::new(reject::<()>()))
+}
+
+const MAX_STEPS: usize = 1 << 17;
+static STEPS: AtomicUsize = AtomicUsize::new(0);
+
+pub(crate) fn reset_steps() {
+    STEPS.store(0, Relaxed);
+}
+
+/// Counts a turn of one of the test's own loops, and rejects an input that keeps it turning.
+pub fn step() {
+    if STEPS.fetch_add(1, Relaxed) > MAX_STEPS {
+        unwind();
+    }
+}
+
+/// Text or bytes for a callee that wants `'static`.
+///
+/// The callee may keep them, so they are never freed. Equal values are shared, and new ones
+/// are rejected once 256 MiB are spent.
+pub fn forever<T: Keep + ?Sized>(value: &T) -> &'static T {
+    const OVERHEAD: usize = 48;
+    static KEPT: Mutex<(BTreeSet<&[u8]>, usize)> = Mutex::new((BTreeSet::new(), 256 << 20));
+
+    let (kept, budget) = &mut *KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let bytes = value.as_ref();
+    if let Some(shared) = kept.get(bytes) {
+        return T::from_kept(shared);
+    }
+    *budget = budget.checked_sub(bytes.len() + OVERHEAD).unwrap_or_else(|| unwind());
+    let leaked = &*bytes.to_vec().leak();
+    kept.insert(leaked);
+    T::from_kept(leaked)
+}
+
+/// What [`forever`] can keep.
+pub trait Keep: AsRef<[u8]> {
+    fn from_kept(bytes: &'static [u8]) -> &'static Self;
+}
+
+impl Keep for [u8] {
+    fn from_kept(bytes: &'static [u8]) -> &'static Self {
+        bytes
+    }
+}
+
+impl Keep for str {
+    fn from_kept(bytes: &'static [u8]) -> &'static Self {
+        std::str::from_utf8(bytes).unwrap_or_default()
+    }
+}

@@ -1,0 +1,92 @@
+//! The call stack, in terms of the package's sources.
+
+use crate::report::Frame;
+use crate::sources::{Function, Owner, Sources};
+use std::backtrace::Backtrace;
+use std::ffi::c_void;
+
+/// Deep recursion repeats itself, so this much of each end of a backtrace says enough.
+const LINES_READ: usize = 1024;
+
+/// The package's frames above the innermost test code.
+#[derive(Default)]
+pub struct Stack {
+    pub frames: Vec<Frame>,
+    /// The function of the outermost of them.
+    pub entry: Option<&'static Function>,
+    /// False where the build has no debug information.
+    has_lines: bool,
+}
+
+impl Stack {
+    /// Whether the test got here without going through the package.
+    pub fn is_the_tests_own(&self) -> bool {
+        self.frames.is_empty() && self.has_lines
+    }
+
+    pub fn capture(sources: &Sources) -> Stack {
+        if cfg!(feature = "replay") && std::env::var_os(crate::report::UNEXAMINED_VAR).is_some() {
+            return Stack { has_lines: true, ..Stack::default() };
+        }
+        // The alternate form keeps paths absolute.
+        let text = format!("{:#}", Backtrace::force_capture());
+        let mut stack = Stack::default();
+        let mut lines: Vec<&str> = text.lines().chain([""]).collect();
+        if lines.len() > 2 * LINES_READ {
+            lines.splice(LINES_READ..lines.len() - LINES_READ, [""]);
+        }
+        stack.has_lines = lines.iter().any(|line| place(line).is_some());
+        for pair in lines.windows(2).filter(|pair| place(pair[0]).is_none()) {
+            let owner = match place(pair[1]) {
+                Some((path, line, column)) if line > 0 => sources.owner(path, line, column),
+                // The optimiser drops the line where it merges two calls.
+                _ => sources.owner_of_symbol(pair[0]),
+            };
+            match owner {
+                Owner::Package(frame, function) => {
+                    stack.entry = function.or(stack.entry);
+                    stack.frames.push(frame);
+                }
+                Owner::Test => break,
+                Owner::Other => {}
+            }
+        }
+        stack
+    }
+}
+
+/// Reads `at path:line:column`, where the column may be missing.
+fn place(text: &str) -> Option<(&str, u32, u32)> {
+    let (rest, last) = text.trim_start().strip_prefix("at ")?.rsplit_once(':')?;
+    let last = last.parse().ok()?;
+    let with_column = rest.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?, last)));
+    Some(with_column.unwrap_or((rest, last, 0)))
+}
+
+/// The innermost return addresses: a hundred times cheaper than resolving them.
+pub fn addresses() -> [usize; 32] {
+    let mut addresses = [0; 32];
+    // SAFETY: the buffer holds as many pointers as it is said to.
+    unsafe { libc::backtrace(addresses.as_mut_ptr().cast::<*mut c_void>(), 32) };
+    addresses
+}
+
+/// Gives signal handlers a stack of their own. Without one, a stack overflow kills the process
+/// before libFuzzer can save the input.
+pub fn reserve_for_signals() {
+    let memory = vec![0_u8; 4 << 20].leak();
+    let stack = libc::stack_t { ss_sp: memory.as_mut_ptr().cast(), ss_flags: 0, ss_size: memory.len() };
+    // SAFETY: the memory is never freed. A sanitizer's own signal stack is left in place.
+    unsafe {
+        let mut current = stack;
+        libc::sigaltstack(std::ptr::null(), &mut current);
+        if current.ss_flags & libc::SS_DISABLE != 0 {
+            libc::sigaltstack(&stack, std::ptr::null_mut());
+            // libFuzzer installs its handler with the flags that it finds.
+            let action = libc::sigaction { sa_flags: libc::SA_ONSTACK, ..std::mem::zeroed() };
+            libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
+        } else {
+            drop(Box::from_raw(memory));
+        }
+    }
+}
