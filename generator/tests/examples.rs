@@ -20,7 +20,10 @@ fn committed_output_is_what_gen_writes() {
 #[test]
 fn cargo_fuzz_finds_a_crash_and_sees_its_fix() {
     let _alone = exclusive();
-    let package = Package::example("calculator");
+    let mut package = Package::example("calculator");
+    // For `cmin`, libFuzzer passes paths to itself without quoting them.
+    let without_space = package.dir.with_file_name("café");
+    std::fs::rename(std::mem::replace(&mut package.dir, without_space.clone()), without_space).unwrap();
     package.replace("src/lib.rs", "a == 0xdead_beef", "false");
     package.replace("src/lib.rs", "number == 31_337", "false");
     let crashed = package.run("cargo fuzz run -s none lib -- -max_total_time=60").exits(1);
@@ -35,8 +38,7 @@ fn cargo_fuzz_finds_a_crash_and_sees_its_fix() {
         .run(&format!("cargo fuzz run -s none lib fuzz/artifacts/lib/{}", artifact.display()))
         .exits(0)
         .says("Executed");
-    // libFuzzer does not quote the paths that it passes to itself, so they must have no space.
-    package.run("cargo fuzz cmin -s none --fuzz-dir fuzz lib").exits(0).says("MERGE-OUTER: successful");
+    package.run("cargo fuzz cmin -s none lib").exits(0).says("MERGE-OUTER: successful");
 
     package.write("unknown", b"\x01\0\0\0\0\0\0\0\x07");
     package
