@@ -170,10 +170,13 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
 }
 
 fn known_excuse(target: &Target, problem: &Problem) -> Option<String> {
-    let place = problem.frames.first().map_or(("", ""), |frame| (&frame.file, &frame.function));
     let fits = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
     let applies = |known: &&Known| {
-        fits(known.file, place.0) && fits(known.function, place.1) && problem.message.contains(known.message)
+        // With `#[track_caller]` an optimised build can put the caller first.
+        let mut innermost = problem.frames.iter().take(2);
+        let is_there = (known.file.is_empty() && known.function.is_empty())
+            || innermost.any(|frame| fits(known.file, &frame.file) && fits(known.function, &frame.function));
+        is_there && problem.message.contains(known.message)
     };
     target.known.iter().find(applies).map(|known| known.because.to_owned())
 }
@@ -211,6 +214,25 @@ mod tests {
         assert!(!documents(&checked, Cause::Index));
         assert!(!documents(&checked, Cause::Overflow));
         assert!(!documents(&checked, Cause::Unwrap));
+    }
+
+    #[test]
+    fn a_known_panic_is_recognised_behind_the_caller_that_it_tracks() {
+        use crate::report::Frame;
+        use crate::sources::Sources;
+
+        static TARGET: Target = Target {
+            sources: &Sources { package_dir: "", copy_dir: "", fuzz_dir: "", files: &[], words: &[], numbers: &[] },
+            known: &[Known { file: "", function: "overfull", message: "full", because: "expected" }],
+            allow_unconfined: false,
+        };
+        let excuse = |functions: &[&str]| {
+            let frames =
+                functions.iter().map(|name| Frame { function: (*name).to_owned(), ..Frame::default() }).collect();
+            known_excuse(&TARGET, &Problem { kind: Kind::Panic, message: "full".to_owned(), frames, excuse: None })
+        };
+        assert_eq!(excuse(&["extend", "overfull"]).as_deref(), Some("expected"));
+        assert_eq!(excuse(&["extend"]), None);
     }
 
     #[test]

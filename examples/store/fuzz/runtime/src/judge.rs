@@ -170,10 +170,13 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
 }
 
 fn known_excuse(target: &Target, problem: &Problem) -> Option<String> {
-    let place = problem.frames.first().map_or(("", ""), |frame| (&frame.file, &frame.function));
     let fits = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
     let applies = |known: &&Known| {
-        fits(known.file, place.0) && fits(known.function, place.1) && problem.message.contains(known.message)
+        // With `#[track_caller]` an optimised build can put the caller first.
+        let mut innermost = problem.frames.iter().take(2);
+        let is_there = (known.file.is_empty() && known.function.is_empty())
+            || innermost.any(|frame| fits(known.file, &frame.file) && fits(known.function, &frame.function));
+        is_there && problem.message.contains(known.message)
     };
     target.known.iter().find(applies).map(|known| known.because.to_owned())
 }
