@@ -2,17 +2,30 @@
 // It has to compile in every edition, and in crates without the prelude of std.
 extern crate std;
 
+use self::std::any::type_name;
+use self::std::collections::BTreeMap;
 use self::std::fmt::Debug;
 use self::std::io::Write;
+use self::std::option::Option;
 use self::std::sync::Mutex;
-use self::std::vec::Vec;
 
 const MAX_ROWS: u32 = 1024;
 const MAX_TEXT: usize = 1 << 20;
 
 pub fn see<T: Debug>(site: usize, value: T) -> T {
-    log(site, 1, self::std::any::type_name::<T>(), &value);
+    log(site, 1, type_name::<T>(), &value);
     value
+}
+
+/// For `None`, whose type need not be `Debug`.
+pub fn see_none<T>(site: usize, value: Option<T>) -> Option<T> {
+    log(site, 1, type_name::<Option<T>>(), &Option::None::<()>);
+    value
+}
+
+pub fn see_path<T: AsRef<self::std::path::Path>>(site: usize, path: T) -> T {
+    log(site, MAX_ROWS, "&str", &path.as_ref().to_string_lossy());
+    path
 }
 
 /// `Row(&value).log(site)` does nothing for a value that is not `Debug`.
@@ -21,7 +34,7 @@ pub struct NotDebug;
 
 impl<'a, T: Debug> Row<'a, T> {
     pub fn log(&self, site: usize) {
-        log(site, MAX_ROWS, self::std::any::type_name::<T>(), self.0);
+        log(site, MAX_ROWS, type_name::<T>(), self.0);
     }
 }
 
@@ -37,22 +50,20 @@ impl NotDebug {
 }
 
 fn log(site: usize, most: u32, ty: &str, value: &dyn Debug) {
-    static LOGGED: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+    static LOGGED: Mutex<BTreeMap<usize, u32>> = Mutex::new(BTreeMap::new());
     let mut logged = LOGGED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    if logged.len() <= site {
-        logged.resize(site + 1, 0);
-    }
-    // Formatting a type of the package would run its code, which the test did not.
-    let is_plain =
-        !ty.replace("alloc::vec::", "").replace("alloc::string::", "").replace("core::option::", "").contains("::");
-    if logged[site] == most || !is_plain {
+    let count = logged.entry(site).or_insert(0);
+    if *count == most {
         return;
     }
-    logged[site] += 1;
+    // Formatting a type of the package would run its code, which the test did not.
+    if ty.replace("alloc::vec::", "").replace("alloc::string::", "").replace("core::option::", "").contains("::") {
+        *count = most;
+        return;
+    }
+    *count += 1;
     let line = self::std::format!("{}\t{}\t{:?}\n", site, ty, value);
-    if let (true, self::std::option::Option::Some(path)) =
-        (line.len() <= MAX_TEXT, self::std::env::var_os("UNITFUZZ_PROBE_LOG"))
-    {
+    if let (true, Option::Some(path)) = (line.len() <= MAX_TEXT, self::std::env::var_os("UNITFUZZ_PROBE_LOG")) {
         let _ = self::std::fs::OpenOptions::new()
             .append(true)
             .open(path)

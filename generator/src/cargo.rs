@@ -62,6 +62,28 @@ impl Cargo {
         Ok(output.stdout)
     }
 
+    /// The rustflags of cargo's configuration files, unless the environment has some of its own.
+    /// Those about lints are left out: generated code cannot know the house rules.
+    pub fn configured_rustflags(&self) -> Result<Vec<String>> {
+        if rustflags_of_environment().is_some() {
+            return Ok(Vec::new());
+        }
+        let config = cargo_config2::Config::load_with_cwd(&self.dir)?;
+        let mut flags = config.rustflags(config.host_triple()?)?.unwrap_or_default().flags.into_iter();
+        let mut kept = Vec::new();
+        while let Some(flag) = flags.next() {
+            match ["-D", "-W", "-A", "-F", "--deny", "--warn", "--allow", "--forbid"]
+                .iter()
+                .find_map(|lint| flag.strip_prefix(lint))
+            {
+                Some("") => drop(flags.next()),
+                Some(_) => {}
+                None => kept.push(flag),
+            }
+        }
+        Ok(kept)
+    }
+
     /// Whether the toolchain takes the unstable flag that sanitizers need.
     pub fn has_sanitizers(&self) -> Result<bool> {
         Ok(self.rustc(&["-V"])?.contains("-nightly")
@@ -76,6 +98,16 @@ impl Cargo {
         command.env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only").env("CARGO_TERM_COLOR", "never");
         command
     }
+}
+
+pub fn rustflags_of_environment() -> Option<Vec<String>> {
+    let encoded = std::env::var("CARGO_ENCODED_RUSTFLAGS").map(|flags| cargo_config2::Flags::from_encoded(&flags));
+    Some(
+        encoded
+            .or(std::env::var("RUSTFLAGS").map(|flags| cargo_config2::Flags::from_space_separated(&flags)))
+            .ok()?
+            .flags,
+    )
 }
 
 impl Build {

@@ -24,9 +24,10 @@ pub struct Config {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Settings {
     skip: bool,
+    setup_once: bool,
     pin: Vec<String>,
     range: BTreeMap<String, [Number; 2]>,
     keep: Vec<String>,
@@ -64,6 +65,7 @@ struct Usage {
 }
 
 /// The assertions that are forced in or out, for one test.
+#[derive(Default)]
 pub struct Forced {
     assertions: Vec<(String, bool)>,
     usage: Rc<RefCell<Usage>>,
@@ -88,6 +90,14 @@ impl Config {
 
     pub fn skips(&self, test: &str) -> bool {
         self.settings(test).any(|(_, settings)| settings.skip)
+    }
+
+    pub fn sets_up_once(&self, test: &str) -> bool {
+        self.settings(test).any(|(_, settings)| settings.setup_once)
+    }
+
+    pub fn inputs_named(&self, test: &str) -> impl Iterator<Item = &String> {
+        self.settings(test).flat_map(|(_, settings)| settings.pin.iter().chain(settings.range.keys()))
     }
 
     /// Those of a test's inputs that stay as written.

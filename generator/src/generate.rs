@@ -6,7 +6,7 @@ use crate::discover::{Place, TestId};
 use crate::emit::{Files, PlainTest};
 use crate::options::Selection;
 use crate::output::Record;
-use crate::plan::{Case, Plan};
+use crate::plan::{self, Case, Plan};
 use crate::project::Project;
 use crate::reason::{Reason, Skip};
 use crate::scratch::Scratch;
@@ -24,7 +24,7 @@ pub struct Generated {
 }
 
 /// Each test that the runner lists and the selection matches: its source, or why it is left out.
-type Triage<'a> = Vec<(&'a String, Option<TestId>, Option<Skip>)>;
+type Triage = Vec<(String, Option<TestId>, Option<Skip>)>;
 
 pub fn generate(
     project: &Project,
@@ -35,21 +35,24 @@ pub fn generate(
     let config = Config::load(&project.fuzz_dir)?;
     let scratch = Scratch::create(project)?;
     console::status("Building", format_args!("the tests of {} v{}", project.package.name, project.package.version));
-    let suite = Suite::build(project, selection, &scratch, previous, test_timeout)?;
-    let doc_tests = suite.doc_tests(&scratch)?;
+    let mut suite = Suite::build(project, selection, &scratch, previous, test_timeout)?;
     if !selection.names_targets() {
-        config.check_tests(suite.binaries.iter().flat_map(|binary| &binary.listed).chain(&doc_tests))?;
+        config.check_tests(suite.binaries.iter().flat_map(|binary| &binary.listed))?;
     }
-    let triages: Vec<Triage> = suite.binaries.iter().map(|binary| triage(binary, selection, &config)).collect();
+    let triages: Vec<Triage> =
+        suite.binaries.iter().map(|binary| triage(project, binary, selection, &config)).collect();
     let convertible =
         |triage: &Triage| triage.iter().filter(|(_, _, skip)| skip.is_none()).filter_map(|(_, id, _)| *id).collect();
     let wanted: Vec<Vec<TestId>> = triages.iter().map(convertible).collect();
+    for (binary, tests) in suite.binaries.iter_mut().zip(&wanted) {
+        tests.iter().for_each(|id| plan::bring_in_literals(&mut binary.krate, *id, &config));
+    }
     console::status("Recording", count(wanted.iter().map(Vec::len).sum(), "test"));
     let recordings = record::record(&suite, &wanted, &scratch)?;
     scratch.remove_litter()?;
     let verified = verify::verify(&suite, &recordings, &config, previous, &scratch)?;
 
-    let mut summary = Summary::default();
+    let mut summary = Summary { without_harness: suite.without_harness.clone(), ..Summary::default() };
     for ((binary, triage), plan) in suite.binaries.iter().zip(triages).zip(&verified.plans) {
         summary.tests.extend(fates(binary, triage, plan));
         let cases: Vec<CaseSummary> = plan.cases.iter().map(|case| summarize(binary, plan, case)).collect();
@@ -58,30 +61,31 @@ pub fn generate(
             name: binary.name.clone(),
             kind: binary.kind,
             root: binary.relative_root.clone(),
+            head: if binary.kind == TestKind::Doc { crate::emit::head(&binary.krate) } else { String::new() },
             hidden,
             cases,
         };
         summary.targets.extend(Some(target).filter(|target| !target.cases.is_empty()));
     }
-    summary.tests.extend(doc_tests.into_iter().filter(|name| selection.matches(name)).map(doc_test_fate));
     Ok(Generated { files: verified.files, summary })
 }
 
-fn triage<'a>(binary: &'a Binary, selection: &Selection, config: &Config) -> Triage<'a> {
+fn triage(project: &Project, binary: &Binary, selection: &Selection, config: &Config) -> Triage {
     let krate = &binary.krate;
     let by_name: HashMap<String, TestId> =
         krate.tests.iter().enumerate().map(|(id, test)| (test.name.replace("r#", ""), TestId(id))).collect();
-    let judge = |name: &'a String| {
+    let judge = |name: &String| {
         let id = by_name.get(&name.replace("r#", "")).copied();
-        let reason = match id.map(|id| &krate.test(id).function) {
-            _ if config.skips(name) => Some(Reason::Configured),
-            Some(test) if test.has_attribute("ignore") => Some(Reason::Ignored),
-            Some(test) if test.item.sig.asyncness.is_some() => Some(Reason::Async),
-            Some(test) if test.too_large => Some(Reason::TooLarge),
-            Some(test) if krate.module(test.module).mountable && test.item.sig.inputs.is_empty() => None,
-            _ => Some(Reason::Generated),
+        let skip = match id.map(|id| krate.test(id)) {
+            _ if project.is_proc_macro() => Some(Reason::ProcMacro.into()),
+            _ if config.skips(name) => Some(Reason::Configured.into()),
+            Some(test) if test.function.has_attribute("ignore") => Some(Reason::Ignored.into()),
+            Some(test) if test.refusal.is_some() => test.refusal.clone(),
+            Some(test) if test.function.too_large => Some(Reason::TooLarge.into()),
+            Some(test) if test.function.item.sig.inputs.is_empty() => None,
+            _ => Some(Reason::Generated.into()),
         };
-        (name, id, reason.map(Skip::from))
+        (name.clone(), id, skip)
     };
     binary.listed.iter().filter(|name| selection.matches(name)).map(judge).collect()
 }
@@ -94,25 +98,18 @@ fn fates(binary: &Binary, triage: Triage, plan: &Plan) -> Vec<TestFate> {
             names.extend((names.last() != Some(&case.name)).then(|| case.name.clone()));
         }
     }
-    let fate = |(name, id, skip): (&String, Option<TestId>, Option<Skip>)| TestFate {
-        name: name.clone(),
+    let fate = |(name, id, skip): (String, Option<TestId>, Option<Skip>)| TestFate {
         kind: binary.kind,
         target: binary.name.clone(),
         place: id
             .map(|id| binary.krate.test(id).function.place.clone())
-            .or_else(|| binary.krate.place_of_module_of(name)),
+            .or_else(|| binary.krate.place_of_module_of(&name)),
         cases: skip
             .or_else(|| plan.skipped.get(&id?).cloned())
             .map_or_else(|| Ok(id.and_then(|id| cases.remove(&id)).unwrap_or_default()), Err),
+        name,
     };
     triage.into_iter().map(fate).collect()
-}
-
-/// rustdoc names a test `src/lib.rs - item (line 7)`.
-fn doc_test_fate(name: String) -> TestFate {
-    let line = name.rsplit_once("(line ").and_then(|(_, rest)| rest.split(')').next()?.parse().ok());
-    let place = name.split_once(" - ").zip(line).map(|((file, _), line)| Place { file: file.to_owned(), line });
-    TestFate { name, kind: TestKind::Doc, target: "doc".to_owned(), place, cases: Err(Reason::DocTest.into()) }
 }
 
 fn summarize(binary: &Binary, plan: &Plan, case: &Case) -> CaseSummary {
@@ -120,6 +117,7 @@ fn summarize(binary: &Binary, plan: &Plan, case: &Case) -> CaseSummary {
         Limit::Ints(low, high) => format!("in {low}..={high}"),
         Limit::Floats(low, high) => format!("in {low:?}..={high:?}"),
         Limit::Length(low, high) => format!("of length {low}..={high}"),
+        Limit::RelativePaths => "as relative paths".to_owned(),
     };
     let fields = case.fields.iter().map(|field| FieldSummary {
         name: field.name.clone(),
@@ -142,7 +140,7 @@ fn summarize(binary: &Binary, plan: &Plan, case: &Case) -> CaseSummary {
     CaseSummary {
         id: case.id.0,
         name: case.name.clone(),
-        module: binary.krate.module(case.module).path.clone(),
+        module: binary.krate.module(binary.krate.mount_point(case.module)).path.clone(),
         fields: fields.collect(),
         seeds: seeds.collect(),
         laws: laws.into_iter().collect(),

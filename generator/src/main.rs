@@ -10,6 +10,7 @@ mod emit;
 mod findings;
 mod generate;
 mod hunt;
+mod nearby;
 mod options;
 mod output;
 mod plan;

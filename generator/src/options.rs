@@ -2,7 +2,7 @@
 //! commands need not repeat it.
 
 use crate::project::is_library;
-use cargo_metadata::Target;
+use cargo_metadata::{Package, Target};
 use serde::{Deserialize, Serialize};
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,13 +64,31 @@ impl Selection {
         let named = |prefix: &str, names: &[String]| {
             names.iter().any(|own| name == format!("{prefix}{}", own.replace('-', "_")))
         };
-        !self.names_targets() || (self.lib && name == "lib") || named("bin_", &self.bin) || named("test_", &self.test)
+        !self.names_targets()
+            || (self.lib && name == "lib")
+            || (self.doc && name == crate::suite::DOC_TARGET)
+            || named("bin_", &self.bin)
+            || named("test_", &self.test)
     }
 
     /// The same features, for the tests that `other` selects.
     pub fn with_tests_of(&self, other: &Selection) -> Selection {
         let Selection { features, all_features, no_default_features, locked, .. } = self.clone();
         Selection { features, all_features, no_default_features, locked, ..other.clone() }
+    }
+
+    /// Without the features that are meant for the other packages of a run.
+    pub fn for_package(&self, package: &Package, others: &[&Package]) -> Selection {
+        let is_of = |package: &Package, feature: &str| match feature.split_once('/') {
+            Some((owner, _)) => package.name.as_str() == owner,
+            None => package.features.contains_key(feature),
+        };
+        let is_wanted = |feature: &&str| is_of(package, feature) || !others.iter().any(|other| is_of(other, feature));
+        let wanted = |list: &String| list.split([',', ' ']).filter(is_wanted).collect::<Vec<_>>().join(",");
+        Selection {
+            features: self.features.iter().map(wanted).filter(|list| !list.is_empty()).collect(),
+            ..self.clone()
+        }
     }
 
     pub fn cargo_flags(&self) -> Vec<String> {

@@ -8,6 +8,20 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// Which packages of a workspace to work on.
+#[derive(clap::Args)]
+pub struct Choice {
+    /// A package of the workspace to work on
+    #[arg(short, long, global = true, value_name = "NAME", help_heading = "Package Selection")]
+    package: Vec<String>,
+    /// Work on every package of the workspace
+    #[arg(long, global = true, help_heading = "Package Selection")]
+    workspace: bool,
+    /// Leave this package out
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Package Selection")]
+    exclude: Vec<String>,
+}
+
 pub struct Project {
     pub package: Package,
     pub dir: PathBuf,
@@ -20,7 +34,8 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn find(manifest_path: Option<&Path>, package: Option<&str>, offline: bool) -> Result<Project> {
+    /// The packages that `cargo test` would choose.
+    pub fn find(manifest_path: Option<&Path>, choice: &Choice, offline: bool) -> Result<Vec<Project>> {
         let current_dir = std::env::current_dir()?;
         let manifest = match manifest_path {
             Some(path) => path.canonicalize().with_context(|| {
@@ -40,20 +55,26 @@ impl Project {
             output.stderr.trim_end()
         );
         let metadata: Metadata = serde_json::from_str(&output.stdout)?;
-        let package = select(&metadata, package)?.clone();
-        let dir = package.manifest_path.parent().context("a manifest is in a folder")?.as_std_path().to_owned();
-        Ok(Project {
-            fuzz_dir: output::choose_dir(&dir)?,
-            workspace_dir: metadata.workspace_root.into(),
-            work_dir: metadata.target_directory.join("unitfuzz").into(),
-            cargo: Cargo { dir: dir.clone(), offline },
-            package,
-            dir,
-        })
+        let project = |package: &Package| {
+            let dir = package.manifest_path.parent().context("a manifest is in a folder")?.as_std_path().to_owned();
+            Ok(Project {
+                fuzz_dir: output::choose_dir(&dir)?,
+                workspace_dir: metadata.workspace_root.clone().into(),
+                work_dir: metadata.target_directory.join("unitfuzz").into(),
+                cargo: Cargo { dir: dir.clone(), offline },
+                package: package.clone(),
+                dir,
+            })
+        };
+        choice.among(&metadata)?.into_iter().map(project).collect()
     }
 
     pub fn library(&self) -> Option<&Target> {
         self.package.targets.iter().find(|target| is_library(target))
+    }
+
+    pub fn is_proc_macro(&self) -> bool {
+        self.library().is_some_and(Target::is_proc_macro)
     }
 
     /// A path as the user would type it.
@@ -117,14 +138,24 @@ fn nearest_manifest(start: &Path) -> Result<PathBuf> {
     })
 }
 
-fn select<'a>(metadata: &'a Metadata, name: Option<&str>) -> Result<&'a Package> {
-    let members = || metadata.packages.iter().map(|package| package.name.as_str()).collect::<Vec<_>>().join(", ");
-    if let Some(name) = name {
-        let package = metadata.packages.iter().find(|package| package.name.as_str() == name);
-        return package.with_context(|| format!("the workspace has no package `{name}`; it has {}", members()));
-    }
-    match metadata.workspace_default_packages()[..] {
-        [only] => Ok(only),
-        _ => bail!("this workspace has several packages; choose one with -p: {}", members()),
+impl Choice {
+    fn among<'a>(&self, metadata: &'a Metadata) -> Result<Vec<&'a Package>> {
+        let named = |name: &String| {
+            metadata.packages.iter().find(|package| package.name.as_str() == name).with_context(|| {
+                let members: Vec<&str> = metadata.packages.iter().map(|package| package.name.as_str()).collect();
+                format!("the workspace has no package `{name}`; it has {}", members.join(", "))
+            })
+        };
+        let mut chosen = match (self.workspace, &self.package[..]) {
+            (true, _) => metadata.workspace_packages(),
+            (_, []) => metadata.workspace_default_packages(),
+            (_, names) => names.iter().map(named).collect::<Result<_>>()?,
+        };
+        let excluded = self.exclude.iter().map(named).collect::<Result<Vec<_>>>()?;
+        chosen.retain(|package| !excluded.contains(package));
+        chosen.sort_by_key(|package| &package.name);
+        chosen.dedup();
+        ensure!(!chosen.is_empty(), "no package is chosen; name one with -p");
+        Ok(chosen)
     }
 }

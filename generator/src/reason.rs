@@ -38,25 +38,42 @@ reasons! {
         "The test's values uphold that block's contract and others would not, so any crash would be the \
          harness's fault. Add a test that reaches the same code through a safe function.";
     UnsupportedInputs "unsupported-inputs": "its inputs have types that cannot vary, or never ran",
-        "Inputs can be numbers, bool, char, text, bytes, and lists, tuples and options of those. A value that \
+        "Inputs can be numbers, bool, char, text, bytes, and lists, tuples, options and enums of those. A value that \
          must be a constant, or is over 1 MiB, stays as written. Add a test that passes one of these types.";
     Fails "fails": "the test fails as it stands",
         "Its values may not be valid ones, so they make no seeds. Mend the test and run `unitfuzz gen` again.";
     Timeout "timeout": "the test did not end in time",
         "If it hangs, mend it. If it is only slow, allow it more with `--test-timeout`, or add a quicker \
          test of the same code: a fuzzer needs thousands of runs a second.";
-    Ignored "ignored": "the test is marked #[ignore]",
+    Ignored "ignored": "the test is marked to be ignored",
         "unitfuzz runs what `cargo test` runs. Remove the attribute to have it fuzzed.";
     Configured "configured": "unitfuzz.toml skips it",
         "Remove `skip = true` from its entry to have it fuzzed.";
-    DocTest "doc-test": "doc tests are not converted",
-        "Copy the example into a #[test] function to have it fuzzed.";
-    Async "async": "async tests are not converted",
-        "Write a #[test] function that calls the synchronous part, or that blocks on the future itself.";
-    Generated "generated": "its source is out of sight: a macro made it or its module, or it cannot be parsed",
-        "unitfuzz expands the crate's own `macro_rules!` macros, but no procedural macro and none of another \
-         crate, and it cannot add code to a module that a macro made. Brackets may nest 256 deep. \
-         Add a plain #[test] function that makes the same calls.";
+    NoRun "no-run": "the doc test is marked `no_run`",
+        "unitfuzz runs what `cargo test` runs, and this example may act on your machine. Remove the mark \
+         to have it fuzzed.";
+    CompileFail "compile-fail": "the doc test is marked `compile_fail`",
+        "It has no calls to run. Nothing is wrong with such a test.";
+    DocTest "doc-test": "the text of the doc test is out of sight: a macro puts it together, or it cannot be parsed",
+        "unitfuzz reads doc comments, `#[doc = \"…\"]` and `#[doc = include_str!(\"…\")]`. Copy the example \
+         into a #[test] function to have it fuzzed.";
+    Async "async": "the async test does not pass outside its own executor",
+        "Harnesses start tokio's and actix's runtimes, and run other futures on the current thread. \
+         Write a #[test] function that blocks on the future itself.";
+    Generated "generated": "its source is out of sight: a macro of another crate made it, or it cannot be parsed",
+        "unitfuzz expands the crate's own `macro_rules!` macros, and knows rstest, test-case, proptest, \
+         quickcheck, paste and cfg-if. Brackets may nest 256 deep, macros 128 deep, and one invocation may make \
+         a million tokens. Add a plain #[test] function that makes the same calls.";
+    UnsupportedStrategy "unsupported-strategy": "a parameter of the property has a type or strategy that cannot be an input",
+        "Parameters can be numbers, bool, char, String, and tuples, arrays, options, ranges and std's collections of \
+         those; drawn by `any`, a range, a collection's strategy, `prop_map`, or a pattern that repeats one class of \
+         characters, directly or through a function or `Arbitrary` impl that is one such expression. Add a property that takes such values and builds yours from them.";
+    ProcMacro "proc-macro": "the package is a procedural macro",
+        "Its code runs inside the compiler, and a fuzz target cannot link to it. Move the logic to a library \
+         that uses proc-macro2, and fuzz that.";
+    NoHarness "no-harness": "the test binary has `harness = false`",
+        "It has a `main` of its own in place of #[test] functions, so there are no tests to convert. Add #[test] \
+         functions that make the same calls.";
     TooLarge "too-large": "a macro in it expands past the limits",
         "Expansions may nest 128 deep and make a million tokens for each test. Split the test.";
     NotRepeatable "not-repeatable": "the test does not do the same when it runs again",

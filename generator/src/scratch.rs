@@ -67,6 +67,8 @@ impl Scratch {
             }
         }
         scratch.close_workspace()?;
+        // Added code cannot know the house rules.
+        scratch.edit_manifest(|manifest| drop(manifest.remove("lints")))?;
         Ok(scratch)
     }
 
@@ -87,8 +89,9 @@ impl Scratch {
     pub fn remove_litter(&self) -> Result<()> {
         let mut entries = WalkDir::new(&self.package_dir).into_iter();
         while let Some(Ok(entry)) = entries.next() {
-            let original = Path::new("/").join(entry.path().strip_prefix(&self.tree)?);
-            if original.symlink_metadata().is_ok() || entry.file_name() == crate::output::LOCKFILE {
+            let is_the_users =
+                self.original_of(entry.path()).is_some_and(|original| original.symlink_metadata().is_ok());
+            if is_the_users || entry.file_name() == crate::output::LOCKFILE {
                 continue;
             } else if entry.file_type().is_dir() {
                 entries.skip_current_dir();
@@ -103,6 +106,18 @@ impl Scratch {
     /// Where a path of the user's is in the copy.
     pub fn copy_of(&self, original: &Path) -> PathBuf {
         self.tree.join(original.strip_prefix("/").unwrap_or(original))
+    }
+
+    pub fn original_of(&self, copy: &Path) -> Option<PathBuf> {
+        Some(Path::new("/").join(copy.strip_prefix(&self.tree).ok()?))
+    }
+
+    /// Changes the copy of the package's manifest.
+    pub fn edit_manifest(&self, edit: impl FnOnce(&mut toml::Table)) -> Result<()> {
+        let path = self.package_dir.join("Cargo.toml");
+        let mut manifest = read_toml(&path)?;
+        edit(&mut manifest);
+        Ok(fs_err::write(path, manifest.to_string())?)
     }
 
     pub fn in_terms_of_original(&self, text: &str) -> String {

@@ -12,9 +12,12 @@ use crate::{console, process};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{Artifact, Edition, Target};
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+
+/// The fuzz target that is made from the doc tests.
+pub const DOC_TARGET: &str = "doc";
 
 pub struct Suite<'a> {
     pub project: &'a Project,
@@ -23,6 +26,10 @@ pub struct Suite<'a> {
     /// The root of the package's build script, read like a test binary's.
     pub build_script: Option<Crate>,
     pub features: Vec<String>,
+    /// The `--cfg` options of cargo's configuration.
+    pub configured_cfgs: Vec<String>,
+    /// The names of the test binaries with `harness = false`.
+    pub without_harness: Vec<String>,
     pub runner: Runner,
     /// Everything that the build compiled, for the names of dependencies' libraries.
     artifacts: Vec<Artifact>,
@@ -49,19 +56,22 @@ impl<'a> Suite<'a> {
         previous: &Record,
         timeout: Duration,
     ) -> Result<Suite<'a>> {
-        if project.library().is_some_and(Target::is_proc_macro) {
-            bail!(
-                "{} is a procedural macro, and its code runs only inside the compiler; move the logic to a library and fuzz that",
-                project.package.name
-            );
+        let mut runner = Runner { package_dir: scratch.package_dir.clone(), env: package_env(project), timeout };
+        if project.is_proc_macro() {
+            // Its tests link to std dynamically.
+            runner.env.push((
+                "LD_LIBRARY_PATH".to_owned(),
+                project.cargo.rustc(&["--print", "target-libdir"])?.trim_end().to_owned(),
+            ));
         }
-        let runner = Runner { package_dir: scratch.package_dir.clone(), env: package_env(project), timeout };
         let mut suite = Suite {
             project,
             selection,
             binaries: Vec::new(),
             build_script: None,
             features: Vec::new(),
+            configured_cfgs: cfgs_among(&project.cargo.configured_rustflags()?),
+            without_harness: Vec::new(),
             runner,
             artifacts: Vec::new(),
         };
@@ -111,6 +121,8 @@ impl<'a> Suite<'a> {
         );
         let cfg = Cfg::default().with(project.cargo.rustc(&["--print", "cfg"])?.lines());
         let cfg = cfg.with(suite.features.iter().map(|feature| format!("feature=\"{feature}\"")));
+        let from_environment = cfgs_among(&crate::cargo::rustflags_of_environment().unwrap_or_default());
+        let cfg = cfg.with(suite.configured_cfgs.iter().chain(&from_environment));
         let cfg = cfg.with(script.iter().flat_map(|script| &script.cfgs));
         suite.artifacts.clone_from(&build.artifacts);
         suite.read(&tests, &cfg, scratch)?;
@@ -151,19 +163,46 @@ impl<'a> Suite<'a> {
         tests.sort_by_key(|artifact| (TestKind::of(&artifact.target), &artifact.target.name));
         for Artifact { target, executable, .. } in tests {
             if !has_harness(&manifest, target) {
-                console::warn(format_args!(
-                    "`{}` has `harness = false`, so it has no #[test] functions to convert",
-                    target.name
-                ));
+                self.without_harness.push(target.name.clone());
                 continue;
             }
             let kind = TestKind::of(target);
-            let krate = if kind == TestKind::Lib { library.take().unwrap_or_default() } else { read(target, linked)? };
+            let mut krate =
+                if kind == TestKind::Lib { library.take().unwrap_or_default() } else { read(target, linked)? };
             let listed = self.runner.list(executable.as_ref().context("cargo named no test binary")?.as_std_path())?;
+            krate.take_names(&listed);
             let name = crate::plan::unique(&fuzz_target_name(target), "_", &mut names);
             let root = crate::shared::source::normalize(target.src_path.as_std_path());
             let relative_root = crate::emit::relative(&root, &scratch.package_dir);
             self.binaries.push(Binary { name, kind, target: target.clone(), root, relative_root, krate, listed });
+        }
+        let listed = self.doc_tests(scratch)?;
+        if let (Some(target), false) = (self.project.library(), listed.is_empty()) {
+            let root = scratch.folder("doc").join("main.rs");
+            let (package_dir, is_2015) = (&scratch.package_dir, target.edition == Edition::E2015);
+            let source = Root {
+                file: &root,
+                package_dir,
+                cfg,
+                only_tests: true,
+                is_2015,
+                library: linked,
+                dependencies: dependencies.clone(),
+            };
+            let krate = discover::read_docs(source, &listed, &scratch.workspace_dir)?;
+            add_doc_binary(&krate, &root, target.edition, scratch)?;
+            let relative_root = crate::emit::relative(target.src_path.as_std_path(), &self.project.dir);
+            let mut target = target.clone();
+            target.src_path = root.clone().try_into()?;
+            self.binaries.push(Binary {
+                name: DOC_TARGET.to_owned(),
+                kind: TestKind::Doc,
+                target,
+                root,
+                relative_root,
+                krate,
+                listed,
+            });
         }
         self.build_script = package
             .targets
@@ -182,7 +221,9 @@ impl<'a> Suite<'a> {
     fn cargo(&self, subcommand: &str, scratch: &Scratch) -> Command {
         let mut command =
             self.project.cargo.subcommand(subcommand, &scratch.package_dir.join("Cargo.toml"), &scratch.target_dir);
-        command.args(["--package", &self.project.package.name]).args(self.selection.cargo_flags());
+        // A dev-dependency may bring in another release of the package.
+        let package = format!("{}@{}", self.project.package.name, self.project.package.version);
+        command.args(["--package", &package]).args(self.selection.cargo_flags());
         command
     }
 
@@ -191,7 +232,7 @@ impl<'a> Suite<'a> {
         Build::run(self.cargo("build", scratch).arg("--tests"))
     }
 
-    pub fn doc_tests(&self, scratch: &Scratch) -> Result<Vec<String>> {
+    fn doc_tests(&self, scratch: &Scratch) -> Result<Vec<String>> {
         if !self.selection.includes_docs() || !self.project.library().is_some_and(|library| library.doctest) {
             return Ok(Vec::new());
         }
@@ -218,6 +259,31 @@ impl Binary {
             .find(|artifact| artifact.profile.test && artifact.target.src_path == self.target.src_path);
         artifact?.executable.clone().map(PathBuf::from)
     }
+}
+
+/// Makes the doc tests one more test binary of the scratch copy. Their twins are mounted in its root.
+fn add_doc_binary(krate: &Crate, root: &Path, edition: Edition, scratch: &Scratch) -> Result<()> {
+    crate::output::write_if_changed(root, format!("#![allow(warnings)]\n{}", crate::emit::head(krate)).as_bytes())?;
+    let path = root.to_string_lossy().into_owned();
+    scratch.edit_manifest(|manifest| {
+        // In this edition, the first `[[test]]` would switch off the search for others.
+        if let (Edition::E2015, false, Some(toml::Value::Table(package))) =
+            (edition, manifest.contains_key("test"), manifest.get_mut("package"))
+        {
+            package.entry("autotests").or_insert(true.into());
+        }
+        if let toml::Value::Array(tests) = manifest.entry("test").or_insert(toml::Value::Array(Vec::new())) {
+            tests.push(toml::toml! { name = "unitfuzz_doc" path = path }.into());
+        }
+    })
+}
+
+fn cfgs_among(flags: &[String]) -> Vec<String> {
+    let cfg = |(index, flag): (usize, &String)| match flag.strip_prefix("--cfg")? {
+        "" => flags.get(index + 1).cloned(),
+        rest => rest.strip_prefix('=').map(str::to_owned),
+    };
+    flags.iter().enumerate().filter_map(cfg).collect()
 }
 
 fn fuzz_target_name(target: &Target) -> String {

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct Summary {
     pub tests: Vec<TestFate>,
     pub targets: Vec<TargetSummary>,
+    /// The test binaries that have `harness = false`.
+    pub without_harness: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,6 +41,8 @@ pub struct TargetSummary {
     pub kind: TestKind,
     /// Relative to the package.
     pub root: String,
+    /// The `extern crate` items that a reproducer needs, if it is a file of its own.
+    pub head: String,
     /// Functions that may look public and that users cannot reach, by file and name.
     pub hidden: std::collections::BTreeSet<(String, String)>,
     pub cases: Vec<CaseSummary>,
@@ -112,6 +116,9 @@ impl CaseSummary {
 impl FieldSummary {
     pub fn type_name(&self) -> String {
         let tokens = self.binding.field.tokens();
-        crate::syntax::print::type_name(&syn::parse_quote!(#tokens)).replace("'a ", "")
+        crate::syntax::print::type_name(&syn::parse_quote!(#tokens))
+            .replace("'a ", "")
+            .replace("<'a>", "")
+            .replace("types::", "")
     }
 }

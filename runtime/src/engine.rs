@@ -293,6 +293,7 @@ fn before_first_case() {
     if let (false, Ok(null)) = (replaying(), std::fs::File::create("/dev/null")) {
         // SAFETY: both descriptors are open.
         unsafe { libc::dup2(null.as_raw_fd(), libc::STDOUT_FILENO) };
+        confine::MUTES_STDERR.store(true, std::sync::atomic::Ordering::Relaxed);
     }
     confine::apply();
 }

@@ -31,6 +31,11 @@ pub fn law(holds: bool, text: &'static str) {
     judge::law_checked(holds, text);
 }
 
+/// Starts a harness that keeps its test's assertions as they are: one that fails is a finding.
+pub fn property(name: &'static str) {
+    judge::property_started(name);
+}
+
 /// Replaces the test's `unwrap` and `unwrap_err`, without the cost of unwinding.
 pub trait OrReject: Sized {
     type Value;
@@ -54,7 +59,15 @@ impl<T, E> OrReject for Result<T, E> {
     type Value = T;
     type Error = E;
     fn or_reject(self) -> Outcome<T> {
-        self.or_else(|_| reject())
+        self.or_else(|_| {
+            // This is how a test hears that a thread or task panicked.
+            let error = std::any::type_name::<E>();
+            if error.ends_with("::JoinError") || error.contains("Box<dyn core::any::Any") {
+                escaped()
+            } else {
+                reject()
+            }
+        })
     }
     fn err_or_reject(self) -> Outcome<E> {
         self.err().or_reject()
@@ -63,10 +76,13 @@ impl<T, E> OrReject for Result<T, E> {
 
 /// Runs the middle of a test so that the teardown after it runs however it ends.
 pub fn attempt(body: impl FnOnce() -> Outcome) -> Outcome {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| {
-        judge::panic_escaped();
-        reject()
-    })
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| escaped())
+}
+
+/// The outcome of code that a panic ended.
+pub(crate) fn escaped<T>() -> Outcome<T> {
+    judge::panic_escaped();
+    reject()
 }
 
 /// Runs the body of a `Drop` of the test's. A second panic while unwinding would abort.
@@ -75,7 +91,7 @@ pub fn dropping(body: impl FnOnce()) {
 }
 
 /// Rejects from where no `Outcome` can be returned.
-fn unwind() -> ! {
+pub(crate) fn unwind() -> ! {
     resume_unwind(Box::new(reject::<()>()))
 }
 

@@ -16,7 +16,7 @@ pub fn run(arguments: &Arguments) -> Status {
     for reason in Reason::ALL {
         let (name, summary) = (reason.name(), reason.summary());
         match &arguments.reason {
-            None => console::data(format_args!("{DOUBTFUL}{name:<20}{DOUBTFUL:#}{summary}")),
+            None => console::data(format_args!("{DOUBTFUL}{name:<22}{DOUBTFUL:#}{summary}")),
             Some(asked) if asked == name => {
                 console::data(format_args!("{DOUBTFUL}{name}{DOUBTFUL:#}: {summary}\n\n{}", reason.advice()))
             }

@@ -5,7 +5,7 @@ use crate::config::Config;
 use crate::console;
 use crate::findings::{self, Finding};
 use crate::project::Project;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, ensure};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,37 +22,36 @@ fn load(project: &Project) -> Result<Vec<Finding>> {
     Ok(all)
 }
 
-/// The finding whose id starts with `id`.
-pub fn find(project: &Project, id: &str) -> Result<Finding> {
-    let mut matching: Vec<Finding> = load(project)?.into_iter().filter(|finding| finding.id.starts_with(id)).collect();
-    match (matching.pop(), matching.is_empty()) {
-        (Some(only), true) => Ok(only),
-        (Some(_), false) => bail!("several findings start with `{id}`; give the whole id"),
-        (None, _) => bail!("there is no finding `{id}`; `unitfuzz findings` lists them"),
+/// The finding whose id starts with `id`, and its package.
+pub fn find(common: &Common, id: &str) -> Result<(Project, Finding)> {
+    let mut matching = Vec::new();
+    for project in common.projects()? {
+        let mut own: Vec<Finding> = load(&project)?.into_iter().filter(|finding| finding.id.starts_with(id)).collect();
+        ensure!(
+            own.len() + matching.len() < 2,
+            "several findings start with `{id}`; give the whole id, and its package with -p"
+        );
+        matching.extend(own.pop().map(|finding| (project, finding)));
     }
+    matching.pop().with_context(|| format!("there is no finding `{id}`; `unitfuzz findings` lists them"))
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
-    let project = common.project()?;
-    let shown = match &arguments.id {
-        Some(id) => {
-            let finding = find(&project, id)?;
-            findings::show(&project, &finding, common.wants_json());
-            if finding.fixed {
-                console::status("Fixed", "its input no longer fails");
-            } else if !common.wants_json() && finding.fails_the_run() {
-                console::data(format_args!(
-                    "To accept it, add this to unitfuzz.toml:\n\n{}",
-                    findings::accept_entry(&finding)
-                ));
-            }
-            vec![finding]
-        }
-        None => {
-            let all = load(&project)?;
-            findings::report(&project, &all, common.wants_json(), arguments.all);
-            all
-        }
+    let status =
+        |shown: &[Finding]| if shown.iter().any(Finding::fails_the_run) { Status::Findings } else { Status::Done };
+    let Some(id) = &arguments.id else {
+        return common.for_each_package(|project, _| {
+            let all = load(project)?;
+            findings::report(project, &all, common.wants_json(), arguments.all);
+            Ok(status(&all))
+        });
     };
-    Ok(if shown.iter().any(Finding::fails_the_run) { Status::Findings } else { Status::Done })
+    let (project, finding) = find(common, id)?;
+    findings::show(&project, &finding, common.wants_json());
+    if finding.fixed {
+        console::status("Fixed", "its input no longer fails");
+    } else if !common.wants_json() && finding.fails_the_run() {
+        console::data(format_args!("To accept it, add this to unitfuzz.toml:\n\n{}", findings::accept_entry(&finding)));
+    }
+    Ok(status(&[finding]))
 }

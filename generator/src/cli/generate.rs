@@ -1,13 +1,13 @@
 //! `unitfuzz gen`, and bringing the output up to date for the other commands.
 
-use super::{Common, Status, list};
+use super::{Common, NothingToFuzz, Status, list};
 use crate::cache::{self, Fingerprint};
 use crate::console::{self, Verbosity, count};
 use crate::generate::{Generated, generate};
 use crate::options::Selection;
 use crate::output::{self, Record};
 use crate::project::Project;
-use crate::reason::Reason;
+use crate::reason::{Reason, Skip};
 use crate::summary::Summary;
 use anyhow::{Result, bail};
 use std::collections::BTreeMap;
@@ -40,6 +40,13 @@ impl Default for Generation {
 }
 
 impl Generation {
+    /// What it asks of one of several packages.
+    pub fn among(&self, project: &Project, all: &[Project]) -> Generation {
+        let others: Vec<_> =
+            all.iter().map(|other| &other.package).filter(|other| **other != project.package).collect();
+        Generation { selection: self.selection.for_package(&project.package, &others), test_timeout: self.test_timeout }
+    }
+
     /// What `gen` was last asked for. Features given now replace those, but a choice of tests only
     /// narrows what is shown or run, unless there is no output yet and it names targets.
     pub fn standing_selection(&self, project: &Project) -> Result<Selection> {
@@ -69,16 +76,19 @@ impl Generation {
         let Generated { files, summary } = generate(project, selection, &previous, self.test_timeout)?;
         show(&summary);
         report_skips(&summary);
-        if summary.tests.is_empty() {
-            bail!(
-                "{} has no tests that match; unitfuzz starts from tests, so write a #[test] that calls the code with a value",
-                project.package.name
-            );
+        let name = &project.package.name;
+        if project.is_proc_macro() {
+            bail!(NothingToFuzz(format!(
+                "{name} is a procedural macro, and its code runs only inside the compiler; move the logic to a library and fuzz that"
+            )));
+        } else if summary.tests.is_empty() {
+            bail!(NothingToFuzz(format!(
+                "{name} has no tests that match; unitfuzz starts from tests, so write a #[test] that calls the code with a value"
+            )));
         } else if summary.targets.is_empty() {
-            bail!(
-                "no test of {} can be fuzzed, so nothing was written; `unitfuzz list` gives each test's reason",
-                project.package.name
-            );
+            bail!(NothingToFuzz(format!(
+                "no test of {name} can be fuzzed, so nothing was written; `unitfuzz list` gives each test's reason"
+            )));
         }
         let changed = output::replace(&project.fuzz_dir, files, &summary, selection, &previous, force)?;
         cache::store(project, &sources, &summary)?;
@@ -101,17 +111,25 @@ impl Generation {
     }
 }
 
-pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
-    let (project, generation) = (common.project()?, &arguments.generation);
+pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Project]) -> Result<Status> {
+    let generation = arguments.generation.among(project, all);
     let _lock = project.lock()?;
-    let show = |summary: &Summary| summary.tests.iter().filter(|_| common.wants_json()).for_each(list::print_json);
-    let summary = generation.write(&project, &generation.selection, arguments.force, show)?;
-    suggest_commands(&project, &summary)?;
+    let show = |summary: &Summary| {
+        if common.wants_json() {
+            summary.tests.iter().for_each(|test| list::print_json(project, test));
+            list::print_left_out_json(project, summary);
+        }
+    };
+    let summary = generation.write(project, &generation.selection, arguments.force, show)?;
+    suggest_commands(project, &summary)?;
     Ok(Status::Done)
 }
 
 fn report_skips(summary: &Summary) {
     const MOST_SHOWN: usize = 10;
+    for name in &summary.without_harness {
+        console::warn(format_args!("skipped `{name}`: {}", Skip::from(Reason::NoHarness)));
+    }
     let mut reasons: BTreeMap<Reason, usize> = BTreeMap::new();
     for test in &summary.tests {
         let Err(skip) = &test.cases else { continue };
@@ -142,6 +160,11 @@ fn suggest_commands(project: &Project, summary: &Summary) -> Result<()> {
     }
     if std::env::current_dir()? != project.dir {
         console::line(format_args!("    cd {}", shlex::try_quote(&project.shown(&project.dir).to_string_lossy())?));
+    }
+    // cargo-fuzz hides the rustflags of cargo's configuration, and adds to those of the environment.
+    let rustflags = project.cargo.configured_rustflags()?.join(" ");
+    if !rustflags.is_empty() {
+        console::line(format_args!("    export RUSTFLAGS={}", shlex::try_quote(&rustflags)?));
     }
     let sanitizer = if project.cargo.has_sanitizers()? { "" } else { " -s none" };
     let fuzz_dir = if project.fuzz_dir.ends_with("fuzz/unitfuzz") { " --fuzz-dir fuzz/unitfuzz" } else { "" };

@@ -5,29 +5,23 @@ use super::{Common, Status};
 use crate::cache::{self, Fingerprint};
 use crate::console::{self, DOUBTFUL, GOOD, count};
 use crate::output::Record;
-use crate::summary::{CaseSummary, TestFate, TestKind};
+use crate::project::Project;
+use crate::reason::{Reason, Skip};
+use crate::summary::{CaseSummary, Summary, TestFate, TestKind};
 use anyhow::Result;
 use serde_json::json;
 
-pub fn run(common: &Common, generation: &Generation) -> Result<Status> {
-    let project = common.project()?;
-    let standing = generation.standing_selection(&project)?;
-    let summary = match cache::load(&project, &Fingerprint::of_sources(&project, &standing)?)? {
+pub fn run(common: &Common, generation: &Generation, project: &Project) -> Result<Status> {
+    let standing = generation.standing_selection(project)?;
+    let summary = match cache::load(project, &Fingerprint::of_sources(project, &standing)?)? {
         Some(summary) => summary,
         None => {
-            crate::generate::generate(&project, &standing, &Record::load(&project.fuzz_dir)?, generation.test_timeout)?
+            crate::generate::generate(project, &standing, &Record::load(&project.fuzz_dir)?, generation.test_timeout)?
                 .summary
         }
     };
     let chosen = &generation.selection;
-    let is_chosen = |test: &&TestFate| {
-        chosen.matches(&test.name)
-            && if test.kind == TestKind::Doc {
-                chosen.includes_docs()
-            } else {
-                chosen.includes_fuzz_target(&test.target)
-            }
-    };
+    let is_chosen = |test: &&TestFate| chosen.matches(&test.name) && chosen.includes_fuzz_target(&test.target);
     let tests: Vec<&TestFate> = summary.tests.iter().filter(is_chosen).collect();
     for tests in tests.chunk_by(|a, b| a.target == b.target) {
         let target = &tests[0].target;
@@ -36,18 +30,35 @@ pub fn run(common: &Common, generation: &Generation) -> Result<Status> {
         };
         let cases = summary.target(target).into_iter().flat_map(|target| &target.cases).filter(is_used);
         if common.wants_json() {
-            tests.iter().copied().for_each(print_json);
-            cases.for_each(|case| print_case_json(target, case));
+            tests.iter().for_each(|test| print_json(project, test));
+            cases.for_each(|case| print_case_json(project, target, case));
         } else {
             console::data(format_args!("{target}:"));
             tests.iter().copied().for_each(print_test);
             cases.for_each(print_case);
         }
     }
+    if common.wants_json() {
+        print_left_out_json(project, &summary);
+    } else {
+        let skip = Skip::from(Reason::NoHarness);
+        summary
+            .without_harness
+            .iter()
+            .for_each(|name| console::data(format_args!("{name}:\n  {DOUBTFUL}skipped{DOUBTFUL:#} {skip}")));
+    }
     Ok(Status::Done)
 }
 
-pub fn print_json(test: &TestFate) {
+pub fn print_left_out_json(project: &Project, summary: &Summary) {
+    for name in &summary.without_harness {
+        console::data(
+            json!({"reason": "binary", "name": name, "status": "skipped", "why": Reason::NoHarness, "package": project.package.name}),
+        );
+    }
+}
+
+pub fn print_json(project: &Project, test: &TestFate) {
     let mut line = match &test.cases {
         Ok(cases) => {
             json!({"reason": "test", "name": test.name, "kind": test.kind, "status": "fuzzed", "target": test.target, "cases": cases})
@@ -59,10 +70,11 @@ pub fn print_json(test: &TestFate) {
     if let Some(place) = &test.place {
         (line["file"], line["line"]) = (json!(place.file), json!(place.line));
     }
+    line["package"] = json!(project.package.name);
     console::data(line);
 }
 
-fn print_case_json(target: &str, case: &CaseSummary) {
+fn print_case_json(project: &Project, target: &str, case: &CaseSummary) {
     let inputs: Vec<_> = case
         .fields
         .iter()
@@ -71,7 +83,7 @@ fn print_case_json(target: &str, case: &CaseSummary) {
     let laws: Vec<&String> = case.laws.iter().map(|(label, _)| label).collect();
     let id = crate::shared::wire::CaseId(case.id).to_string();
     console::data(
-        json!({"reason": "case", "id": id, "name": case.name, "target": target, "inputs": inputs, "seeds": case.seeds.len(), "assertions": laws}),
+        json!({"reason": "case", "id": id, "name": case.name, "target": target, "inputs": inputs, "seeds": case.seeds.len(), "assertions": laws, "package": project.package.name}),
     );
 }
 

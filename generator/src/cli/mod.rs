@@ -9,19 +9,31 @@ mod run;
 
 use crate::console::{self, Verbosity};
 use crate::process::{self, Interrupted};
-use crate::project::Project;
-use anyhow::Result;
+use crate::project::{Choice, Project};
+use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Done = 0,
     Findings = 100,
     Failed = 101,
     Interrupted = 130,
 }
+
+/// The error for a package that is sound, and has no test that can be or was chosen to be fuzzed.
+#[derive(Debug)]
+struct NothingToFuzz(String);
+
+impl std::fmt::Display for NothingToFuzz {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for NothingToFuzz {}
 
 /// Turns a crate's tests into cargo-fuzz targets, with their values as seeds
 #[derive(Parser)]
@@ -54,9 +66,8 @@ struct Common {
     /// Path to Cargo.toml
     #[arg(long, global = true, value_name = "PATH", help_heading = "Manifest Options")]
     manifest_path: Option<PathBuf>,
-    /// The package of the workspace to work on
-    #[arg(short, long, global = true, value_name = "NAME", help_heading = "Manifest Options")]
-    package: Option<String>,
+    #[command(flatten)]
+    packages: Choice,
     /// Do not use the network
     #[arg(long, global = true, help_heading = "Manifest Options")]
     offline: bool,
@@ -81,8 +92,31 @@ enum Format {
 }
 
 impl Common {
-    fn project(&self) -> Result<Project> {
-        Project::find(self.manifest_path.as_deref(), self.package.as_deref(), self.offline)
+    fn projects(&self) -> Result<Vec<Project>> {
+        Project::find(self.manifest_path.as_deref(), &self.packages, self.offline)
+    }
+
+    /// Works on each chosen package, given all of them too. One that fails does not stop the others,
+    /// and one with nothing to fuzz is no failure unless all are.
+    fn for_each_package(&self, work: impl Fn(&Project, &[Project]) -> Result<Status>) -> Result<Status> {
+        let projects = self.projects()?;
+        if let [only] = &projects[..] {
+            return work(only, &projects);
+        }
+        let mut statuses = Vec::new();
+        for project in &projects {
+            match work(project, &projects) {
+                Ok(Status::Interrupted) => return Ok(Status::Interrupted),
+                Ok(status) => statuses.push(status),
+                Err(error) if error.is::<Interrupted>() => return Err(error),
+                Err(error) if error.is::<NothingToFuzz>() => console::warn(error),
+                Err(error) => {
+                    console::error(format_args!("{}: {error:#}", project.package.name));
+                    statuses.push(Status::Failed);
+                }
+            }
+        }
+        statuses.into_iter().max().context("none of the packages has a test that can be fuzzed")
     }
 
     fn wants_json(&self) -> bool {
@@ -107,9 +141,13 @@ pub fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     common.set_up_console();
     let result = process::catch_interrupts().and_then(|()| match command {
-        Command::Gen(arguments) => generate::run(&common, &arguments),
-        Command::List(generation) => list::run(&common, &generation),
-        Command::Run(arguments) => run::run(&common, &arguments),
+        Command::Gen(arguments) => {
+            common.for_each_package(|project, all| generate::run(&common, &arguments, project, all))
+        }
+        Command::List(generation) => {
+            common.for_each_package(|project, all| list::run(&common, &generation.among(project, all), project))
+        }
+        Command::Run(arguments) => common.for_each_package(|project, all| run::run(&common, &arguments, project, all)),
         Command::Findings(arguments) => findings::run(&common, &arguments),
         Command::Repro(arguments) => repro::run(&common, &arguments),
         Command::Explain(arguments) => Ok(explain::run(&arguments)),

@@ -7,6 +7,7 @@ use crate::hunt::Fuzzer;
 use crate::project::Project;
 use crate::shared::report::Kind;
 use crate::shared::source;
+use crate::suite::DOC_TARGET;
 use crate::summary::TargetSummary;
 use crate::{console, replay};
 use anyhow::{Context, Result, ensure};
@@ -25,13 +26,19 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
-    let project = common.project()?;
-    let finding = super::findings::find(&project, &arguments.id)?;
+    let (project, finding) = super::findings::find(common, &arguments.id)?;
     if arguments.print {
         let module =
             if finding.module.is_empty() { "the root".to_owned() } else { format!("`{}`", finding.module.join("::")) };
-        console::status("Printing", format_args!("a test for {module} of {}", finding.root));
+        let place = if finding.target == DOC_TARGET {
+            "a file of its own in tests/".to_owned()
+        } else {
+            format!("{module} of {}", finding.root)
+        };
+        console::status("Printing", format_args!("a test for {place}"));
         console::data(finding.reproducer.trim_end());
+    } else if arguments.write && finding.target == DOC_TARGET {
+        write_test_file(&project, &finding)?;
     } else if arguments.write {
         write_test(&project, &finding)?;
     } else {
@@ -80,6 +87,19 @@ fn sanitized(project: &Project, target: &TargetSummary, folder: &Path) -> Result
         "only AddressSanitizer sees this, and it needs a nightly toolchain; run `rustup run nightly unitfuzz repro`"
     );
     Ok(super::run::build(project, vec![(target, Vec::new())], "address", folder)?.1.remove(0))
+}
+
+/// A doc test has no module to add to.
+fn write_test_file(project: &Project, finding: &Finding) -> Result<()> {
+    let name = format!("finding_{}", finding.id);
+    let path = project.dir.join("tests").join(&name).with_extension("rs");
+    ensure!(!path.exists(), "{} is there already", project.shown(&path).display());
+    crate::output::write_if_changed(&path, finding.reproducer.as_bytes())?;
+    console::status(
+        "Added",
+        format_args!("{}; run it with `cargo test --test {name}`", project.shown(&path).display()),
+    );
+    Ok(())
 }
 
 /// The one place where unitfuzz changes a file of the user's, and only because they asked.

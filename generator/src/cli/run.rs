@@ -1,7 +1,7 @@
 //! `unitfuzz run`.
 
 use super::generate::Generation;
-use super::{Common, Status};
+use super::{Common, NothingToFuzz, Status};
 use crate::config::Config;
 use crate::console::{self, count};
 use crate::findings::{self, Candidate, Examiner, Finding, Triage};
@@ -45,8 +45,9 @@ fn parse_time(text: &str) -> Result<Duration> {
 /// A target and those of its cases that the command line chose.
 type Chosen<'a> = (&'a TargetSummary, Vec<CaseId>);
 
-pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
-    let project = common.project()?;
+pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Project]) -> Result<Status> {
+    let generation = arguments.generation.among(project, all);
+    let time = Duration::from_secs(1).max(Duration::from_millis(arguments.time.as_millis() as u64 / all.len() as u64));
     let _lock = project.lock()?;
     let has_sanitizers = project.cargo.has_sanitizers()?;
     let sanitizer = arguments.sanitizer.as_deref().unwrap_or(if has_sanitizers { "address" } else { "none" });
@@ -55,30 +56,30 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
         "AddressSanitizer needs a nightly toolchain; run `rustup run nightly unitfuzz run`, or leave out --sanitizer"
     );
     let earlier = findings::load_all(&project.fuzz_dir)?;
-    let summary = arguments.generation.refresh(&project)?;
+    let summary = generation.refresh(project)?;
     let config = Config::load(&project.fuzz_dir)?;
     fs_err::create_dir_all(project.work_file(""))?;
     let folder = tempfile::tempdir_in(project.work_file(""))?;
-    let (chosen, fuzzers) = build(&project, choose(&summary, &arguments.generation)?, sanitizer, folder.path())?;
+    let (chosen, fuzzers) = build(project, choose(&summary, &generation)?, sanitizer, folder.path())?;
     let programs =
-        replay::build_programs(&project, chosen.iter().map(|(target, _)| target.name.as_str()), folder.path())?;
+        replay::build_programs(project, chosen.iter().map(|(target, _)| target.name.as_str()), folder.path())?;
 
     let workers = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get();
     let started = SystemTime::now();
     let seed = arguments.seed.unwrap_or(started.duration_since(SystemTime::UNIX_EPOCH)?.subsec_nanos());
-    let (cases, time) =
-        (count(chosen.iter().map(|(_, cases)| cases.len()).sum(), "case"), humantime::format_duration(arguments.time));
+    let (cases, shown_time) =
+        (count(chosen.iter().map(|(_, cases)| cases.len()).sum(), "case"), humantime::format_duration(time));
     console::status(
         "Fuzzing",
         format_args!(
-            "{cases} in {} for {time} (-j {workers} --seed {seed} --sanitizer {sanitizer})",
+            "{cases} in {} for {shown_time} (-j {workers} --seed {seed} --sanitizer {sanitizer})",
             count(chosen.len(), "target")
         ),
     );
     let search = Search {
         fuzzers: &fuzzers,
         cases: chosen.iter().map(|(_, cases)| cases.clone()).collect(),
-        time: arguments.time,
+        time,
         workers,
         seed,
     };
@@ -90,7 +91,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
         console::status("Interrupted", "keeping what was found; press Ctrl-C again to leave that to the next run");
     }
 
-    let mut triage = Triage::new(&project, &config);
+    let mut triage = Triage::new(project, &config);
     triage.shrinks = !was_interrupted;
     for (((target, cases), fuzzer), program) in chosen.iter().zip(&fuzzers).zip(programs) {
         let examiner = Examiner { target, program, sanitized: Some(fuzzer).filter(|_| sanitizer != "none") };
@@ -100,8 +101,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
                     .input_bytes()
                     .is_ok_and(|input| target.case_of(&input).is_some_and(|case| cases.contains(&CaseId(case.id))))
         };
-        earlier.iter().filter(is_chosen).try_for_each(|finding| recheck(&project, &mut triage, &examiner, finding))?;
-        confirm_pending(&project, &mut triage, &examiner, fuzzer, started)?;
+        earlier.iter().filter(is_chosen).try_for_each(|finding| recheck(project, &mut triage, &examiner, finding))?;
+        confirm_pending(project, &mut triage, &examiner, fuzzer, started)?;
     }
     let mut found: Vec<Finding> = triage.findings.into_values().collect();
     found.iter().try_for_each(|finding| findings::save(&project.fuzz_dir, finding))?;
@@ -110,8 +111,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
         .iter()
         .filter(|fuzzer| fuzzer.pending_dir.exists())
         .try_for_each(|fuzzer| fs_err::remove_dir_all(&fuzzer.pending_dir))?;
-    found.sort_by(|a, b| (a.rank, &a.file, a.line).cmp(&(b.rank, &b.file, b.line)));
-    findings::report(&project, &found, common.wants_json(), false);
+    found.sort_by(Finding::by_severity);
+    findings::report(project, &found, common.wants_json(), false);
     Ok(match (was_interrupted, found.iter().any(Finding::fails_the_run)) {
         (true, _) => Status::Interrupted,
         (_, true) => Status::Findings,
@@ -128,7 +129,7 @@ fn choose<'a>(summary: &'a Summary, generation: &Generation) -> Result<Vec<Chose
     let chosen = targets
         .map(|target| (target, target.cases.iter().filter(is_chosen).map(|case| CaseId(case.id)).collect::<Vec<_>>()));
     let chosen: Vec<Chosen> = chosen.filter(|(_, cases)| !cases.is_empty()).collect();
-    ensure!(!chosen.is_empty(), "no fuzzed test matches; `unitfuzz list` shows them all");
+    ensure!(!chosen.is_empty(), NothingToFuzz("no fuzzed test matches; `unitfuzz list` shows them all".to_owned()));
     Ok(chosen)
 }
 

@@ -43,6 +43,12 @@ impl<'a> Lowering<'a> {
             items: Vec::new(),
             too_large: false,
         };
+        for input in &mut function.sig.inputs {
+            // A fixture's attributes mean nothing outside its macro.
+            if let syn::FnArg::Typed(parameter) = input {
+                parameter.attrs.clear();
+            }
+        }
         lowering.visit_block_mut(&mut function.block);
         variables::make_unique(&mut function.sig, &mut function.block);
         lowering
@@ -51,6 +57,12 @@ impl<'a> Lowering<'a> {
     /// Statement macros are spliced in, so their variables must differ from every earlier one's.
     fn expand(&mut self, mac: &Macro) -> Option<TokenStream> {
         let name = last_name(&mac.path);
+        if let "paste" | "cfg_if" = name.as_str() {
+            return super::frameworks::expand(&name, &mac.tokens, self.cfg);
+        } else if name.trim_start_matches("r#") == "try" {
+            let attempted = proc_macro2::Group::new(proc_macro2::Delimiter::None, mac.tokens.clone());
+            return Some(quote::quote!(#attempted?));
+        }
         let rules = self.local_macros.get(&name).or(self.macros.get(&name)).filter(|_| !self.too_large)?;
         let expanded = rules.expand(&mac.tokens, &self.taken, &mut self.budget).filter(|_| self.depth < MAX_DEPTH);
         self.too_large |= expanded.is_none() && (self.depth == MAX_DEPTH || self.budget < MAX_TOKENS / 2);
@@ -152,6 +164,20 @@ impl VisitMut for Lowering<'_> {
                     None => self.anchor_include(mac),
                 }
             }
+            Expr::Call(call) if is_collection_from_array(call) => {
+                // An input has any length, and `from` takes only an array.
+                let (Expr::Path(path), items) = (&*call.func, &call.args[0]) else { return };
+                let mut owner: Vec<_> = path.path.segments.iter().cloned().collect();
+                owner.pop();
+                if let Some(last) = owner.last_mut().filter(|last| last.arguments.is_none()) {
+                    let holes =
+                        if last.ident.to_string().ends_with("Map") { parse_quote!(<_, _>) } else { parse_quote!(<_>) };
+                    last.arguments = syn::PathArguments::AngleBracketed(holes);
+                }
+                let start = path.path.leading_colon;
+                *expr = parse_quote!(IntoIterator::into_iter(#items).collect::<#start #(#owner)::*>());
+                self.visit_expr_mut(expr);
+            }
             // Its first argument is the template, which stays a macro.
             _ if macros::MacroCall::of(expr).is_some() => {
                 let Expr::Call(call) = expr else { return };
@@ -168,6 +194,15 @@ impl VisitMut for Lowering<'_> {
         }
         visit_mut::visit_type_mut(self, ty);
     }
+}
+
+fn is_collection_from_array(call: &syn::ExprCall) -> bool {
+    const COLLECTIONS: &[&str] =
+        &["HashMap", "BTreeMap", "HashSet", "BTreeSet", "VecDeque", "BinaryHeap", "LinkedList"];
+    let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else { return false };
+    last_name(path) == "from"
+        && path.segments.iter().nth_back(1).is_some_and(|owner| COLLECTIONS.iter().any(|name| owner.ident == name))
+        && matches!(call.args.first(), Some(Expr::Array(_)))
 }
 
 fn attributes(stmt: &mut Stmt) -> Option<&mut Vec<Attribute>> {

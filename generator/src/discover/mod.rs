@@ -2,18 +2,24 @@
 //! functions look like.
 
 mod cfg;
+mod docs;
 mod expand;
 mod exports;
+mod frameworks;
 mod index;
+mod inline;
 mod lower;
 mod parse;
 mod resolve;
+mod scaffold;
 mod walk;
 
 pub use cfg::Cfg;
-pub use index::{Effects, Index, Signature, is_location_argument};
-pub use resolve::Origin;
-pub use walk::{Root, read};
+pub use frameworks::{PARAMETER, Property};
+pub use index::{Effects, Index, Signature, TypeDefinition, is_location_argument};
+pub use inline::Reach;
+pub use resolve::{Origin, spell};
+pub use walk::{Root, read, read_docs};
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -42,6 +48,8 @@ pub struct Crate {
     /// The name that the package's library has from this crate, and the dependencies' names.
     library: Option<String>,
     dependencies: BTreeSet<String>,
+    /// The names of the macros that test code defines.
+    test_macros: BTreeSet<String>,
     /// In edition 2015 the path of a `use` starts at the root.
     imports_from_root: bool,
 }
@@ -51,8 +59,12 @@ pub struct Module {
     pub path: Vec<String>,
     parent: Option<ModuleId>,
     place: Option<Place>,
-    /// False for one that a macro made: it has no place in a file to mount code at.
-    pub mountable: bool,
+    /// For one that has no place in a file to mount code at.
+    stand_in: Option<scaffold::StandIn>,
+    /// All of it is test code.
+    is_test: bool,
+    /// It or a module inside it has a test.
+    has_tests: bool,
     /// It and every module around it are `pub`.
     is_public: bool,
     /// A name can be both a module and a function.
@@ -70,10 +82,13 @@ enum Definition {
 }
 
 /// A test or helper, in the working form of [`crate::syntax`].
+#[derive(Clone)]
 pub struct Function {
     pub item: syn::ItemFn,
     pub module: ModuleId,
     pub place: Place,
+    /// What to add to the lines of its spans.
+    pub line_offset: usize,
     /// The helpers and constants declared in its body, or in the body that it is declared in.
     nested: HashMap<String, Definition>,
     pub too_large: bool,
@@ -96,17 +111,32 @@ pub struct Test {
     /// As the test runner lists it.
     pub name: String,
     pub function: Function,
+    pub property: Option<Property>,
+    /// Why it cannot be converted, where its source says so.
+    pub refusal: Option<crate::reason::Skip>,
+    /// What a framework adds to the name of its function.
+    suffix: Vec<frameworks::Segment>,
 }
 
 impl Function {
     pub fn has_attribute(&self, name: &str) -> bool {
-        self.item.attrs.iter().any(|attribute| crate::syntax::last_name(attribute.path()) == name)
+        crate::syntax::has_attribute(&self.item.attrs, name)
     }
 }
 
 impl Crate {
     pub fn module(&self, id: ModuleId) -> &Module {
         &self.modules[id.0]
+    }
+
+    /// A module, and then those around it.
+    fn ancestors(&self, id: ModuleId) -> impl Iterator<Item = ModuleId> {
+        std::iter::successors(Some(id), |id| self.module(*id).parent)
+    }
+
+    /// Gives the tests that frameworks made the names that the runner has for them.
+    pub fn take_names(&mut self, listed: &[String]) {
+        frameworks::name_instances(&mut self.tests, listed);
     }
 
     /// The nearest thing to a place for a test whose source was not found.

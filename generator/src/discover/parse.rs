@@ -9,6 +9,15 @@ use syn::{Attribute, Item};
 /// Items with brackets nested deeper than this are not read.
 pub const MAX_NESTING: usize = 256;
 
+/// The tokens of a file, without what is nested too deep. One that is not Rust has none.
+pub fn tokens(text: &str) -> TokenStream {
+    let text = text.trim_start_matches('\u{feff}');
+    prune(
+        if text.starts_with("#!/") { text.replacen("#!", "//", 1).parse() } else { text.parse() }.unwrap_or_default(),
+        0,
+    )
+}
+
 /// The inner attributes and items of a file or module.
 pub fn items(tokens: TokenStream) -> (Vec<Attribute>, Vec<Item>) {
     let parser = |input: ParseStream| {

@@ -1,17 +1,19 @@
 //! Follows `mod`, `#[path]`, `include!` and item macros from a crate root.
 
 use super::expand::{MAX_DEPTH, MAX_TOKENS, Rules};
+use super::frameworks::{self, Declarations, Instance};
 use super::lower::{Lowering, TestMacros};
-use super::{Cfg, Crate, Definition, Function, HelperId, Index, Module, ModuleId, Place, Test, parse};
-use crate::shared::source::{ModuleDir, normalize};
-use crate::syntax::{last_name, words};
+use super::scaffold::StandIn;
+use super::{Cfg, Crate, Definition, Function, HelperId, Index, Module, ModuleId, Place, Test, docs, parse, spell};
+use crate::shared::source::{self, ModuleDir, normalize};
+use crate::syntax::{has_attribute, identifier, last_name, words};
 use anyhow::Result;
 use proc_macro2::TokenStream;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use syn::ext::IdentExt;
-use syn::{Attribute, Item, UseTree};
+use syn::{Attribute, Item, UseTree, parse_quote};
 
 /// Where a crate starts, and how it was built.
 pub struct Root<'a> {
@@ -25,45 +27,81 @@ pub struct Root<'a> {
     pub dependencies: BTreeSet<String>,
 }
 
-pub fn read(root: Root) -> Result<Crate> {
-    let (krate, exported) = read_with(&root, TestMacros::new())?;
-    // An exported macro can be used before its definition.
-    if exported.is_empty() { Ok(krate) } else { Ok(read_with(&root, exported)?.0) }
+/// What can be used before its definition, so that a second reading needs it from the first.
+#[derive(Clone, Default)]
+struct Declared {
+    exported_macros: TestMacros,
+    frameworks: Declarations,
 }
 
-/// Also returns the exported test macros.
-fn read_with(root: &Root, test_macros: TestMacros) -> Result<(Crate, TestMacros)> {
-    let krate = Crate {
-        modules: vec![Module { mountable: true, is_public: true, ..Module::default() }],
-        index: root.library.map(|(_, index)| index.without_tests()).unwrap_or_default(),
-        library: root.library.map(|(name, _)| name.to_owned()),
-        dependencies: root.dependencies.clone(),
-        imports_from_root: root.is_2015,
-        ..Crate::default()
+pub fn read(root: Root) -> Result<Crate> {
+    let mountable =
+        source::walk(root.file, false)?.into_iter().flat_map(|file| file.module_ends).map(|(module, _)| module);
+    let mountable: BTreeSet<Vec<String>> = mountable.collect();
+    let read_with = |declared: Declared| {
+        let (mut walker, scope) = Walker::new(&root, &mountable, declared);
+        walker.krate.attributes = walker.file(scope)?;
+        anyhow::Ok(walker)
     };
-    let mut walker =
-        Walker { krate, root, macros: test_macros.clone(), test_macros, exported: TestMacros::new(), budget: 0 };
-    let file = root.file.to_owned();
-    let scope = Scope {
-        module: ModuleId(0),
-        dir: ModuleDir::beside(&file),
-        file,
-        is_test: root.only_tests,
-        expansions: 0,
-        depth: 0,
+    let first = read_with(Declared::default())?;
+    let is_complete = first.declared.exported_macros.is_empty() && first.declared.frameworks.is_empty();
+    Ok(if is_complete { first } else { read_with(first.declared)? }.finish())
+}
+
+/// The doc tests that rustdoc `listed`, as a crate that links to the library.
+pub fn read_docs(root: Root, listed: &[String], workspace_dir: &Path) -> Result<Crate> {
+    let nothing = BTreeSet::new();
+    let (mut walker, scope) = Walker::new(&root, &nothing, Declared::default());
+    let is_known = |name: &str| {
+        root.dependencies.contains(name) || root.library.is_some_and(|(own, _)| own == name) || name == "alloc"
     };
-    walker.krate.attributes = walker.file(scope)?;
-    walker.krate.index.finish();
-    Ok((walker.krate, walker.exported))
+    // These work only at the root. rustdoc adds the one for the library.
+    let library = root.library.map(|(name, _)| identifier(name));
+    let mut extern_crates: Vec<syn::ItemExternCrate> =
+        library.iter().map(|name| parse_quote!(extern crate #name;)).collect();
+    for docs::DocTest { name, identifier: function, file, line, items } in docs::read(listed, workspace_dir) {
+        let (module, refusal) = (identifier(&format!("doc_{function}")), items.as_ref().err().cloned());
+        let mut items = items.unwrap_or_else(|_| {
+            vec![parse_quote!(
+                #[test]
+                fn refused() {}
+            )]
+        });
+        walker.krate.words.extend(items.iter().flat_map(words));
+        for item in
+            items.extract_if(.., |item| matches!(item, Item::ExternCrate(item) if is_known(&item.ident.to_string())))
+        {
+            let Item::ExternCrate(item) = item else { continue };
+            match extern_crates.iter_mut().find(|known| (&known.ident, &known.rename) == (&item.ident, &item.rename)) {
+                Some(known) if known.attrs.is_empty() => *known = item,
+                Some(_) => {}
+                None => extern_crates.push(item),
+            }
+        }
+        let mut module: syn::ItemMod = parse_quote!(mod #module {});
+        module.content = Some((Default::default(), items));
+        // One example's macros are not another's.
+        (walker.macros, walker.test_macros) = Default::default();
+        let (scope, known) = (Scope { file, line_offset: line, ..scope.clone() }, walker.krate.tests.len());
+        walker.module(module, &scope)?;
+        let place = walker.place(&scope, 0);
+        if let Some(test) = walker.krate.tests[known..].last_mut() {
+            (test.name, test.refusal, test.function.place) = (name, refusal, place);
+        }
+    }
+    walker.items(extern_crates.into_iter().map(Item::ExternCrate).collect(), &Scope { depth: 1, ..scope })?;
+    Ok(walker.finish())
 }
 
 struct Walker<'a> {
     krate: Crate,
     root: &'a Root<'a>,
+    /// The modules in whose files a mirror finds a place for more code.
+    mountable: &'a BTreeSet<Vec<String>>,
     macros: TestMacros,
     /// Those that belong to test code or assert. The others are code under test.
     test_macros: TestMacros,
-    exported: TestMacros,
+    declared: Declared,
     budget: usize,
 }
 
@@ -71,6 +109,8 @@ struct Walker<'a> {
 struct Scope {
     module: ModuleId,
     file: PathBuf,
+    /// The line before the first of a doc test.
+    line_offset: usize,
     dir: ModuleDir,
     is_test: bool,
     /// How many macro expansions, and how many files, this is inside.
@@ -78,12 +118,33 @@ struct Scope {
     depth: usize,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(root: &'a Root, mountable: &'a BTreeSet<Vec<String>>, declared: Declared) -> (Self, Scope) {
+        let krate = Crate {
+            modules: vec![Module { is_public: true, is_test: root.only_tests, ..Module::default() }],
+            index: root.library.map(|(_, index)| index.without_tests()).unwrap_or_default(),
+            library: root.library.map(|(name, _)| name.to_owned()),
+            dependencies: root.dependencies.clone(),
+            imports_from_root: root.is_2015,
+            ..Crate::default()
+        };
+        let (file, dir) = (root.file.to_owned(), ModuleDir::beside(root.file));
+        let scope =
+            Scope { module: ModuleId(0), dir, file, line_offset: 0, is_test: root.only_tests, expansions: 0, depth: 0 };
+        let (macros, test_macros) = (declared.exported_macros.clone(), declared.exported_macros.clone());
+        (Walker { krate, root, mountable, macros, test_macros, declared, budget: 0 }, scope)
+    }
+
+    fn finish(mut self) -> Crate {
+        self.krate.index.finish();
+        self.krate.test_macros = self.test_macros.into_keys().collect();
+        self.krate
+    }
+
     /// Returns the file's inner attributes.
     fn file(&mut self, mut scope: Scope) -> Result<Vec<Attribute>> {
         let text = fs_err::read_to_string(&scope.file)?.replace("\r\n", "\n");
-        let text = if text.starts_with("#!/") { text.replacen("#!", "//", 1) } else { text };
-        let (mut attributes, items) = parse::items(text.parse().unwrap_or_default());
+        let (mut attributes, items) = parse::items(parse::tokens(&text));
         self.krate.words.extend(text.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned));
         let place = self.place(&scope, 1);
         self.krate.modules[scope.module.0].place.get_or_insert(place);
@@ -102,16 +163,27 @@ impl Walker<'_> {
                 continue;
             };
             let scope = &Scope { is_test: scope.is_test || only_in_tests, ..scope.clone() };
-            let is_test_function = matches!(&item, Item::Fn(function) if function.attrs.iter().any(marks_a_test));
+            let is_test_function = matches!(&item, Item::Fn(function) if frameworks::is_test(function));
+            self.declared.frameworks.add(&item);
             if !is_test_function {
-                self.krate.index.add(&item, scope.is_test, self.root.cfg);
+                self.krate.index.add(&item, &self.krate.modules[scope.module.0].path, scope.is_test, self.root.cfg);
+            }
+            if !is_test_function && !matches!(item, Item::Mod(_) | Item::Macro(_)) {
+                self.repeat_in_stand_in(&item, scope);
             }
             if !scope.is_test {
                 let (module, file) = (&self.krate.modules[scope.module.0], self.place(scope, 0).file);
                 self.krate.exports.add(&item, &module.path, module.is_public, &file);
             }
             match item {
-                Item::Mod(module) => self.module(module, scope)?,
+                Item::Mod(module) if has_attribute(&module.attrs, "macro_use") => self.module(module, scope)?,
+                Item::Mod(module) => {
+                    // A macro that the module redefines has its old meaning after it.
+                    let (macros, test_macros) = (self.macros.clone(), self.test_macros.clone());
+                    self.module(module, scope)?;
+                    self.macros.extend(macros);
+                    self.test_macros.extend(test_macros);
+                }
                 Item::Macro(item) => self.macro_item(item, scope)?,
                 Item::Use(import) => self.import(&import.tree, Vec::new(), scope.module),
                 Item::ExternCrate(item) => {
@@ -123,12 +195,7 @@ impl Walker<'_> {
                         self.krate.extern_crates.push(item);
                     }
                 }
-                Item::Fn(item) if is_test_function => {
-                    let name =
-                        [&self.krate.module(scope.module).path[..], &[item.sig.ident.to_string()]].concat().join("::");
-                    let function = self.function(item, scope, &HashMap::new());
-                    self.krate.tests.push(Test { name, function });
-                }
+                Item::Fn(item) if is_test_function => self.tests(item, scope),
                 item => {
                     let Some(name) = defined_name(&item) else { continue };
                     let definition = self.define(item, scope, &HashMap::new());
@@ -139,8 +206,27 @@ impl Walker<'_> {
         Ok(())
     }
 
+    fn tests(&mut self, item: syn::ItemFn, scope: &Scope) {
+        let name = [&self.krate.module(scope.module).path[..], &[item.sig.ident.to_string()]].concat().join("::");
+        for Instance { function, suffix, property, refusal } in frameworks::instances(item, &self.declared.frameworks) {
+            let function = self.function(function, scope, &HashMap::new());
+            self.krate.tests.push(Test { name: name.clone(), function, property, refusal, suffix });
+        }
+        for id in self.krate.ancestors(scope.module).collect::<Vec<_>>() {
+            self.krate.modules[id.0].has_tests = true;
+        }
+    }
+
+    /// The package's own code is never repeated: a stand-in reaches that through a glob.
+    fn repeat_in_stand_in(&mut self, item: &Item, scope: &Scope) {
+        let stand_in = self.krate.modules[scope.module.0].stand_in.as_mut();
+        if let Some(stand_in) = stand_in.filter(|_| scope.is_test || matches!(item, Item::Use(_))) {
+            stand_in.items.push(item.clone());
+        }
+    }
+
     fn place(&self, scope: &Scope, line: usize) -> Place {
-        Place { file: crate::emit::relative(&scope.file, self.root.package_dir), line }
+        Place { file: crate::emit::relative(&scope.file, self.root.package_dir), line: line + scope.line_offset }
     }
 
     fn define(&mut self, item: Item, scope: &Scope, outer: &HashMap<String, Definition>) -> Definition {
@@ -165,7 +251,7 @@ impl Walker<'_> {
         let scope = &Scope { is_test: true, ..scope.clone() };
         let mut nested = outer.clone();
         for inner in items {
-            self.krate.index.add(&inner, true, self.root.cfg);
+            self.krate.index.add(&inner, &self.krate.modules[scope.module.0].path, true, self.root.cfg);
             if let Item::Use(import) = &inner {
                 self.import(&import.tree, Vec::new(), scope.module);
             } else if let Some(name) = defined_name(&inner) {
@@ -173,7 +259,7 @@ impl Walker<'_> {
                 nested.insert(name, definition);
             }
         }
-        Function { item, module: scope.module, place, nested, too_large }
+        Function { item, module: scope.module, place, line_offset: scope.line_offset, nested, too_large }
     }
 
     fn module(&mut self, item: syn::ItemMod, scope: &Scope) -> Result<()> {
@@ -183,13 +269,20 @@ impl Walker<'_> {
         parent.modules.insert(name.clone(), id);
         let path = [&parent.path[..], std::slice::from_ref(&name)].concat();
         let is_public = parent.is_public && matches!(item.vis, syn::Visibility::Public(_));
-        let mountable = parent.mountable && scope.expansions == 0;
+        let has_original = !self.mountable.is_empty();
+        let stand_in = (parent.stand_in.is_some() || !self.mountable.contains(&path)).then(|| {
+            let original = spell(&[&["crate".to_owned()], &path[..]].concat());
+            let items = (!scope.is_test).then(|| parse_quote!(pub use #original::*;)).into_iter().collect();
+            let prefix = if has_original && parent.stand_in.is_none() { "fuzz_" } else { "" };
+            StandIn { name: format!("{prefix}{name}"), items, has_original }
+        });
         let place = item.content.as_ref().map(|_| self.place(scope, item.ident.span().start().line));
         self.krate.modules.push(Module {
             path,
             parent: Some(scope.module),
             place,
-            mountable,
+            stand_in,
+            is_test: scope.is_test,
             is_public,
             ..Module::default()
         });
@@ -219,15 +312,18 @@ impl Walker<'_> {
             if scope.is_test || asserts {
                 self.test_macros.insert(defined.to_string(), rules.clone());
                 if item.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export")) {
-                    self.exported.insert(defined.to_string(), rules.clone());
+                    self.declared.exported_macros.insert(defined.to_string(), rules.clone());
                 }
             }
             self.macros.insert(defined.to_string(), rules);
+            self.repeat_in_stand_in(&Item::Macro(item), scope);
         } else if let (true, Ok(path)) = (name == "include", item.mac.parse_body::<syn::LitStr>()) {
             let file = normalize(&scope.file.with_file_name(path.value()));
             self.file_if_present(Scope { dir: ModuleDir::beside(&file), file, ..scope.clone() })?;
         } else if let Some(expanded) = self.expand(&name, &item.mac.tokens, scope) {
             self.items(parse::items(expanded).1, &Scope { expansions: scope.expansions + 1, ..scope.clone() })?;
+        } else {
+            self.repeat_in_stand_in(&Item::Macro(item), scope);
         }
         Ok(())
     }
@@ -236,8 +332,11 @@ impl Walker<'_> {
         if scope.expansions == 0 {
             self.budget = MAX_TOKENS;
         }
-        let rules = self.macros.get(name).filter(|_| scope.expansions < MAX_DEPTH)?;
-        rules.expand(arguments, &words(arguments), &mut self.budget)
+        match self.macros.get(name) {
+            _ if scope.expansions >= MAX_DEPTH => None,
+            Some(rules) => rules.expand(arguments, &words(arguments), &mut self.budget),
+            None => frameworks::expand(name, arguments, self.root.cfg),
+        }
     }
 
     fn import(&mut self, tree: &UseTree, mut path: Vec<String>, into: ModuleId) {
@@ -255,11 +354,6 @@ impl Walker<'_> {
         let name = name.or(path.last().cloned()).unwrap_or_default();
         self.krate.modules[into.0].imports.entry(name).or_insert(path);
     }
-}
-
-/// `#[test]`, and attributes of other crates that make tests, such as `#[tokio::test]`.
-fn marks_a_test(attribute: &Attribute) -> bool {
-    matches!(last_name(attribute.path()).as_str(), "test" | "bench" | "rstest" | "test_case" | "quickcheck")
 }
 
 fn path_attribute(attribute: &Attribute) -> Option<String> {

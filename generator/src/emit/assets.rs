@@ -10,14 +10,16 @@ macro_rules! sources {
 }
 
 const RUNTIME: &[(&str, &str)] = &sources!("runtime/src/" => "runtime/src/":
-    "lib.rs" "case.rs" "engine.rs" "field.rs" "harness.rs" "judge.rs" "replay.rs" "report.rs" "sources.rs" "stack.rs"
-    "confine/mod.rs" "confine/attempts.rs" "confine/kernel.rs" "confine/sanitizer.rs" "confine/scratch.rs"
+    "lib.rs" "case.rs" "engine.rs" "exit.rs" "field.rs" "future.rs" "harness.rs" "judge.rs" "once.rs" "replay.rs"
+    "report.rs" "sources.rs" "stack.rs"
+    "confine/mod.rs" "confine/attempts.rs" "confine/environment.rs" "confine/kernel.rs" "confine/sanitizer.rs"
+    "confine/scratch.rs"
     "mutate/mod.rs" "mutate/number.rs" "mutate/rng.rs" "mutate/text.rs"
     "wire/mod.rs" "wire/reader.rs" "wire/value.rs"
 );
 
 const MIRROR: &[(&str, &str)] = &sources!("runtime/mirror/" => "mirror/src/":
-    "lib.rs" "build_script.rs" "table.rs" "tree.rs"
+    "lib.rs" "build_script.rs" "exit.rs" "table.rs" "tree.rs"
     "source/mod.rs" "source/docs.rs" "source/edit.rs" "source/outline.rs" "source/paths.rs"
 );
 

@@ -4,9 +4,8 @@ use super::{Files, NOTICE, Target};
 use crate::console::count;
 use crate::discover::{Crate, HelperId, ModuleId};
 use crate::plan::{self, Case, Helpers, Plan, VersionId};
-use crate::shared::source::file_for;
 use crate::syntax::{Site, identifier, print, replace_exprs, variables, words};
-use quote::format_ident;
+use quote::{format_ident, quote};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -26,6 +25,8 @@ pub enum Owner {
     /// A position in the plan's cases.
     Case(usize),
     Helper(HelperId),
+    /// The items of a stand-in, or the lines that declare some.
+    Module(ModuleId),
 }
 
 /// A name for each rewritten helper among `used`.
@@ -60,10 +61,10 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
     let (krate, Plan { cases, helpers, .. }) = (&target.binary.krate, target.plan);
     let names = helper_names(krate, helpers, cases.iter().flat_map(|case| case.helpers.iter().copied()), "");
     let holder = format_ident!("FuzzHelpers");
-    let mut placed = Vec::new();
-    let mut line_counts: BTreeMap<ModuleId, usize> = BTreeMap::new();
+    let folder = PathBuf::from("harnesses").join(&target.binary.name);
+    let (mut placed, mut line_counts) = (Vec::new(), BTreeMap::<ModuleId, usize>::new());
     let mut append = |module: ModuleId, owner: Owner, code: String, input| {
-        let file = PathBuf::from("harnesses").join(&target.binary.name).join(file_for(&krate.module(module).path));
+        let file = folder.join(krate.scaffold_file(module));
         let text = files.entry(file.clone()).or_insert_with(|| {
             format!("// {NOTICE}\n\nuse crate::fuzz_target::{{FuzzHarness, FuzzHelpers, OrReject as _}};\n")
         });
@@ -73,26 +74,19 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
         text.extend(["\n", &code]);
         placed.push(Placed { owner, file, lines: start..*count + 1, input });
     };
-    for (position, case) in cases.iter().enumerate() {
-        let input = parameter_name(&case.body);
-        let mut body = plan::guard(with_inputs(case), case.teardown_start);
-        link_helpers(&mut body, &names, Some(&holder));
-        body.iter_mut().for_each(|stmt| GuardDrops.visit_stmt_mut(stmt));
-        if case.writes {
-            body.insert(0, parse_quote!(let _folder = fuzz_rt::writable_folder()?;));
-        } else if case.effects.leave_the_process() {
-            body.insert(0, parse_quote!(let _folder = fuzz_rt::scratch_folder()?;));
+    let homes = names.keys().map(|id| krate.helper(helpers.get(*id).helper).module);
+    for (module, scaffold) in krate.scaffolds(cases.iter().map(|case| case.module).chain(homes)) {
+        if !scaffold.head.is_empty() {
+            append(module, Owner::Module(module), scaffold.head, "input");
         }
-        let (module, name, origin) =
-            (format_ident!("{}", target.binary.name), format_ident!("{}", case.name), origin(krate, case));
-        let lifetime = super::inputs::borrows(case).then(|| quote::quote!(<'_>));
-        let mut method: syn::ImplItemFn = parse_quote!(
-            fn run(__input: &Self) -> fuzz_rt::Outcome {}
-        );
-        method.block.stmts = body;
-        let mut harness: syn::ItemImpl =
-            parse_quote!(#[doc = #origin] impl FuzzHarness for fuzz_inputs::#module::#name #lifetime {});
-        harness.items.push(syn::ImplItem::Fn(method));
+    }
+    for (position, case) in cases.iter().enumerate() {
+        let (input, mut harness) = (parameter_name(&case.body), harness(target, case));
+        for item in &mut harness.items {
+            if let syn::ImplItem::Fn(method) = item {
+                link_helpers(&mut method.block.stmts, &names, Some(&holder));
+            }
+        }
         append(case.module, Owner::Case(position), print::item_with_input(syn::Item::Impl(harness), input), input);
     }
     for (id, name) in &names {
@@ -115,6 +109,42 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
     placed
 }
 
+fn harness(target: &Target, case: &Case) -> syn::ItemImpl {
+    let (module, name) = (format_ident!("{}", target.binary.name), format_ident!("{}", case.name));
+    let lifetime = super::inputs::borrows(case).then(|| quote!(<'_>));
+    let input = quote!(fuzz_inputs::#module::#name #lifetime);
+    let mut body = with_inputs(case, &quote!(fuzz_inputs::#module::types));
+    let teardown_length = body.len() - case.teardown_start;
+    case.setup.into_iter().for_each(|setup| setup.hoist(&mut body));
+    let teardown_start = body.len() - teardown_length;
+    let mut block: syn::Block = parse_quote!({});
+    block.stmts = plan::guard(body, teardown_start);
+    GuardDrops.visit_block_mut(&mut block);
+    match case.executor.as_ref().map(|executor| &executor.main) {
+        Some(Some(main)) => {
+            let mut calls: syn::ItemFn = parse_quote!(#main async fn calls(__input: &#input) -> fuzz_rt::Outcome {});
+            *calls.block = std::mem::replace(&mut block, parse_quote!({ calls(__input) }));
+            block.stmts.insert(0, Stmt::Item(syn::Item::Fn(calls)));
+        }
+        Some(None) => block = parse_quote!({ fuzz_rt::block_on(async #block) }),
+        None => {}
+    }
+    if case.writes {
+        block.stmts.insert(0, parse_quote!(let _folder = fuzz_rt::writable_folder()?;));
+    } else if case.effects.leave_the_process() {
+        block.stmts.insert(0, parse_quote!(let _folder = fuzz_rt::scratch_folder()?;));
+    }
+    let origin = origin(&target.binary.krate, case);
+    let mut harness: syn::ItemImpl = parse_quote!(#[doc = #origin] impl FuzzHarness for #input {});
+    harness.items.push(syn::ImplItem::Fn(syn::ImplItemFn {
+        block,
+        ..parse_quote!(
+            fn run(__input: &Self) -> fuzz_rt::Outcome {}
+        )
+    }));
+    harness
+}
+
 /// Does for a `Drop` inside a test what the mirror does for those outside.
 struct GuardDrops;
 
@@ -127,7 +157,7 @@ impl VisitMut for GuardDrops {
     }
 }
 
-fn with_inputs(case: &Case) -> Vec<Stmt> {
+fn with_inputs(case: &Case, types: &proc_macro2::TokenStream) -> Vec<Stmt> {
     let mut body = case.body.clone();
     replace_exprs(&mut body, |expr| match expr {
         // A list that is only looked at needs no copy.
@@ -141,7 +171,8 @@ fn with_inputs(case: &Case) -> Vec<Stmt> {
             expr: Box::new(cloned_input(&reference.expr)?),
             ..reference.clone()
         })),
-        _ => Site::of(expr).map(|Site(field)| case.fields[field].binding.read(&identifier(&case.fields[field].name))),
+        _ => Site::of(expr)
+            .map(|Site(field)| case.fields[field].binding.read(&identifier(&case.fields[field].name), types)),
     });
     body
 }
@@ -153,13 +184,15 @@ fn cloned_input(expr: &Expr) -> Option<Expr> {
 }
 
 fn parameter_name(body: &[Stmt]) -> &'static str {
-    let mut taken = words(quote::quote!(#(#body)*));
+    let mut taken = words(quote!(#(#body)*));
     taken.extend(variables::mentioned(body).iter().map(variables::written));
     ["input", "fuzzed"].into_iter().find(|name| !taken.contains(*name)).unwrap_or("unitfuzz_input")
 }
 
 fn origin(krate: &Crate, case: &Case) -> String {
-    let first = &krate.test(case.members[0].test).name;
+    // A line in the name of a doc test would make every edit above it a change here.
+    let first =
+        krate.test(case.members[0].test).name.split("(line ").next().unwrap_or_default().trim_end_matches([' ', '-']);
     match case.members.iter().map(|member| member.test).collect::<BTreeSet<_>>().len() - 1 {
         0 => format!(" From `{first}`."),
         others => format!(" From `{first}` and {} of the same shape.", count(others, "test")),

@@ -3,19 +3,22 @@
 
 use super::{Files, NOTICE, Target};
 use crate::plan::{Case, Field};
+use crate::record::{Named, Type};
 use crate::shared::wire::Limit;
 use crate::syntax::{identifier, print};
 use proc_macro2::TokenStream;
 use quote::quote;
+use std::collections::BTreeMap;
 
 pub fn add(targets: &[Target], files: &mut Files) {
     let mut root = format!(
-        "//! What each case takes in place of its test's literals.\n//! {NOTICE}\n#![allow(non_snake_case, clippy::type_complexity)]\n\n"
+        "//! What each case takes in place of its test's literals.\n//! {NOTICE}\n#![allow(nonstandard_style, clippy::type_complexity)]\n\n"
     );
     for Target { binary, plan } in targets {
         root += &format!("#[path = \"inputs_{0}.rs\"]\npub mod {0};\n", binary.name);
         let mut text = format!("//! {NOTICE}\n\nuse arbitrary::Arbitrary;\nuse fuzz_rt::field;\n");
         plan.cases.iter().for_each(|case| text += &declaration(case));
+        text += &stand_ins(&plan.cases);
         files.insert(format!("inputs/src/inputs_{}.rs", binary.name).into(), text);
     }
     files.insert("inputs/src/lib.rs".into(), root);
@@ -40,11 +43,36 @@ fn declaration(case: &Case) -> String {
     text + "}\n"
 }
 
+/// The enums and structs of the package that the cases take.
+fn stand_ins(cases: &[Case]) -> String {
+    let types = cases.iter().flat_map(|case| &case.fields).flat_map(|field| field.binding.field.parts());
+    let all: BTreeMap<&String, &Named> =
+        types.filter_map(|ty| if let Type::Named(named) = ty { Some((&named.name, &**named)) } else { None }).collect();
+    let mut text = String::new();
+    for named in all.values() {
+        let (name, lifetime) = (identifier(&named.name), named.borrows().then(|| quote!(<'a>)));
+        let variants = named.variants.iter().map(|variant| {
+            let (name, fields) = (identifier(&variant.name), variant.around(variant.fields.iter().map(Type::tokens)));
+            quote!(#name #fields)
+        });
+        let declaration =
+            print::item(syn::parse_quote!(pub enum #name #lifetime { #(#variants),* })).replace("types::", "");
+        let lines: String = declaration.lines().flat_map(|line| ["        ", line, "\n"]).collect();
+        text += &format!("    fuzz_rt::choice! {{\n{lines}    }}\n");
+    }
+    if text.is_empty() {
+        text
+    } else {
+        format!("\n/// Stand-ins for types of the package.\npub mod types {{\n{text}}}\n")
+    }
+}
+
 fn decoder(field: &Field) -> String {
     match field.limit {
         None => "field::any".to_owned(),
         Some(Limit::Ints(low, high)) => format!("|u| field::ints(u, {low}, {high})"),
         Some(Limit::Floats(low, high)) => format!("|u| field::floats(u, {low:?}, {high:?})"),
         Some(Limit::Length(low, high)) => format!("|u| field::length(u, {low}, {high})"),
+        Some(Limit::RelativePaths) => "field::relative_paths".to_owned(),
     }
 }

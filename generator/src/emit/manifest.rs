@@ -23,13 +23,14 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
         Value::from(toml! { package = name path = path })
     };
 
+    // A lockfile may hold `arbitrary` at 1.4.1, which lacks what the later derive macro needs.
     let inputs = header("fuzz-inputs", "2021");
     write(
         "inputs/Cargo.toml",
         toml! {
             package = inputs
             [dependencies]
-            arbitrary = { version = "1.4", features = ["derive"] }
+            arbitrary = { version = "1.4.2", features = ["derive"] }
             fuzz_rt = { package = "unitfuzz-runtime", path = "../runtime" }
         },
     );

@@ -9,6 +9,7 @@ mod stubs;
 
 pub use harness::{Owner, Placed};
 pub use plain::PlainTest;
+pub use stubs::head;
 
 use crate::config::Config;
 use crate::plan::Plan;

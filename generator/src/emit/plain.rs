@@ -1,9 +1,9 @@
 //! A case as an ordinary test, with literal values and no dependency on unitfuzz.
 
 use super::harness::{helper_names, link_helpers};
-use crate::discover::{Crate, ModuleId};
+use crate::discover::Crate;
 use crate::plan::{Case, Helpers, argument_of};
-use crate::syntax::{Site, any_expr, identifier, last_name, macros, method_call, print, replace_exprs, words};
+use crate::syntax::{Site, any_expr, identifier, last_name, macros, method_call, print, replace_exprs};
 use anyhow::Result;
 use quote::{ToTokens, quote};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,10 @@ pub struct PlainTest {
     calls: String,
     /// The body of a test that passes if the input is turned down.
     body: String,
+    /// The attribute of an async test.
+    executor: Option<String>,
+    /// The items of each stand-in module around it, innermost first.
+    modules: Vec<String>,
 }
 
 impl PlainTest {
@@ -34,10 +38,11 @@ impl PlainTest {
         link_helpers(&mut body.stmts, &names, None);
         if any_expr(&body.stmts[..], |expr| matches!(expr, Expr::Try(_) | Expr::Return(_))) {
             crate::plan::finish_with(&mut body.stmts, parse_quote!(Some(())));
+            let (asyncness, awaited) = case.executor.as_ref().map(|_| (quote!(async), quote!(.await))).unzip();
             body = parse_quote!({
                 /// `None` means that the input was turned down, which is no failure.
-                fn calls() -> Option<()> #body
-                calls();
+                #asyncness fn calls() -> Option<()> #body
+                calls() #awaited;
             });
         }
         for (id, name) in names.iter().rev() {
@@ -45,7 +50,7 @@ impl PlainTest {
             link_helpers(&mut function.block.stmts, &names, None);
             (function.vis, function.sig.ident) = (syn::Visibility::Inherited, name.clone());
             let home = krate.helper(helpers.get(*id).helper).module;
-            let imports = if home == case.module { Vec::new() } else { imports(krate, home, &function) };
+            let imports = if home == case.module { Vec::new() } else { krate.imports_for(home, &function) };
             // The signature needs them too, so they go around the function.
             let item = Stmt::Item(syn::Item::Fn(function));
             let missing: Vec<Stmt> = imports.into_iter().filter(|import| !body.stmts.contains(import)).collect();
@@ -53,7 +58,13 @@ impl PlainTest {
         }
         Plain { unwraps: false }.visit_block_mut(&mut body);
         body.stmts.sort_by_key(|stmt| !matches!(stmt, Stmt::Item(syn::Item::Use(_))));
-        PlainTest { calls: calls.into_token_stream().to_string(), body: body.into_token_stream().to_string() }
+        let items = |module| krate.items_of_stand_in(module).into_iter().map(print::item).collect();
+        PlainTest {
+            calls: calls.into_token_stream().to_string(),
+            body: body.into_token_stream().to_string(),
+            executor: case.executor.as_ref().map(|executor| executor.test.to_token_stream().to_string()),
+            modules: krate.stand_ins_around(case.module).map(items).collect(),
+        }
     }
 
     pub fn calls(&self, values: &[Expr]) -> Result<String> {
@@ -62,9 +73,20 @@ impl PlainTest {
 
     pub fn test(&self, name: &str, values: &[Expr]) -> Result<String> {
         let name = identifier(name);
-        let mut function: syn::ItemFn = parse_quote!(#[test] #[allow(unused)] fn #name() {});
+        let mut function: syn::ItemFn = match &self.executor {
+            Some(attribute) => syn::parse_str(&format!("{attribute} #[allow(unused)] async fn {name}() {{}}"))?,
+            None => parse_quote!(#[test] #[allow(unused)] fn #name() {}),
+        };
         *function.block = filled(&self.body, values)?;
-        Ok(print::item(syn::Item::Fn(function)))
+        let mut item = syn::Item::Fn(function);
+        for items in &self.modules {
+            let mut module: syn::ItemMod = syn::parse_str(&format!("#[allow(unused)] mod {name} {{ {items} }}"))?;
+            if let Some((_, content)) = &mut module.content {
+                content.push(item);
+            }
+            item = syn::Item::Mod(module);
+        }
+        Ok(print::item(item))
     }
 }
 
@@ -78,26 +100,6 @@ fn filled(template: &str, values: &[Expr]) -> Result<Block> {
     Ok(block)
 }
 
-/// What a helper of another module needs in order to read the same here.
-fn imports(krate: &Crate, home: ModuleId, function: &syn::ItemFn) -> Vec<Stmt> {
-    let (module, used) = (krate.module(home), words(function));
-    let path = |segments: &[String]| {
-        let segments = krate.absolute(segments, home).into_iter().filter(|segment| !segment.is_empty());
-        let segments = segments
-            .map(|segment| if segment == "crate" { quote!(crate) } else { identifier(&segment).into_token_stream() });
-        quote!(#(#segments)::*)
-    };
-    let named = module.imports.iter().filter(|(name, _)| used.contains(*name) || name.starts_with(char::is_uppercase));
-    let named = named.map(|(name, import)| {
-        let (rename, path) =
-            (import.last().filter(|last| *last != name).map(|_| identifier(name)).into_iter(), path(import));
-        parse_quote!(use #path #(as #rename)*;)
-    });
-    let own = vec!["self".to_owned()];
-    let globs = module.globs.iter().chain([&own]).map(|glob| path(glob)).map(|path| parse_quote!(use #path::*;));
-    named.chain(globs).collect()
-}
-
 /// Replaces the runtime's vocabulary: an `Outcome` becomes an `Option`.
 struct Plain {
     unwraps: bool,
@@ -105,7 +107,9 @@ struct Plain {
 
 impl VisitMut for Plain {
     fn visit_block_mut(&mut self, block: &mut Block) {
-        block.stmts.retain(|stmt| *stmt != parse_quote!(fuzz_rt::step();));
+        let starts_property =
+            |stmt: &Stmt| matches!(stmt, Stmt::Expr(expr, _) if argument_of(expr, "property").is_some());
+        block.stmts.retain(|stmt| *stmt != parse_quote!(fuzz_rt::step();) && !starts_property(stmt));
         for stmt in &mut block.stmts {
             let Stmt::Expr(expr, _) = &*stmt else { continue };
             if let Some(value) = argument_of(expr, "observe") {

@@ -40,12 +40,12 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
             .iter()
             .map(|case| context!(id => case.id.to_string(), name => case.name, borrows => super::inputs::borrows(case)))
             .collect();
-        let values = context!(name => binary.name, head => head(&binary.krate), cases, known, allow_unconfined => krate.config.allow_unconfined);
+        let values = context!(name => binary.name, head => head(&binary.krate), cases, known, is_doc => binary.kind == TestKind::Doc, allow_unconfined => krate.config.allow_unconfined);
         files.insert(
             format!("fuzz_targets/{}.rs", binary.name).into(),
             templates.render_str(include_str!("../../../templates/target.rs.j2"), values)?,
         );
-        mirrors.push(context!(name => binary.name, root => binary.relative_root, only_tests => binary.kind == TestKind::Integration));
+        mirrors.push(context!(name => binary.name, root => (binary.kind != TestKind::Doc).then_some(&binary.relative_root), only_tests => binary.kind == TestKind::Integration));
     }
 
     let in_package = |target: &cargo_metadata::Target| relative(target.src_path.as_std_path(), &project.dir);
@@ -72,6 +72,7 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
             workspace_dir => relative(&project.workspace_dir, &project.dir),
             library => project.library().map(in_package),
             features => krate.suite.features,
+            cfgs => krate.suite.configured_cfgs,
             env, mirrors, script, is_for_script,
         );
         templates.render_str(include_str!("../../../templates/build.rs.j2"), values)
@@ -87,7 +88,7 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
 }
 
 /// What a stub has to repeat of the root that it includes.
-fn head(source: &crate::discover::Crate) -> String {
+pub fn head(source: &crate::discover::Crate) -> String {
     let is_repeated = |attribute: &&syn::Attribute| {
         let name = last_name(attribute.path());
         let is_for_clippy = name == "allow" && crate::syntax::words(attribute).contains("clippy");

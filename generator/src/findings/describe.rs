@@ -47,7 +47,9 @@ impl Subject<'_> {
         let literals = |values: &[Value]| {
             case.fields.iter().zip(values).map(|(field, value)| field.binding.literal(value)).collect::<Vec<_>>()
         };
-        let readable = |values: &[Value]| literals(values).into_iter().map(print::without_suffixes).collect::<Vec<_>>();
+        let readable = |values: &[Value]| {
+            case.fields.iter().zip(values).map(|(field, value)| field.binding.shown(value)).collect::<Vec<_>>()
+        };
         let (failing, passing) = (readable(values), readable(&seed));
         let differing =
             case.fields.iter().zip(&failing).zip(passing).filter(|((_, failing), passing)| *failing != passing);
@@ -75,9 +77,9 @@ impl Subject<'_> {
             module: case.module.clone(),
             root: target.root.clone(),
             input: hex::encode(case.encode(values)),
-            calls: case.plain.calls(&failing)?,
+            calls: case.plain.calls(&literals(values).into_iter().map(print::without_suffixes).collect::<Vec<_>>())?,
             differences: differences.collect(),
-            reproducer: case.plain.test(&format!("finding_{id}"), &literals(values))?,
+            reproducer: target.head.clone() + &case.plain.test(&format!("finding_{id}"), &literals(values))?,
             seconds: (seconds * 10.0).round() / 10.0,
             fixed: false,
             id,

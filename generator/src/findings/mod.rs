@@ -69,6 +69,10 @@ impl Finding {
         Ok(hex::decode(&self.input)?)
     }
 
+    pub fn by_severity(a: &Finding, b: &Finding) -> std::cmp::Ordering {
+        (a.rank, &a.file, a.line).cmp(&(b.rank, &b.file, b.line))
+    }
+
     pub fn fails_the_run(&self) -> bool {
         self.rank != Rank::Expected && !self.fixed
     }

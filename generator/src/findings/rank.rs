@@ -13,6 +13,9 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary, case: &CaseSu
         return (Rank::Expected, excuse.clone());
     }
     let (rank, why) = match problem.kind {
+        Kind::Law if problem.message.contains(crate::plan::PROPERTY) => {
+            (Rank::Suspect, "the property does not hold for this input")
+        }
         Kind::Law => (Rank::Suspect, "the test's assertion holds for nearby inputs, but not for this one"),
         Kind::Hang => (Rank::Suspect, "the call ran for seconds; it may be endless, or only slow"),
         Kind::Memory => (Rank::Suspect, "a small input makes it allocate gigabytes"),
@@ -41,7 +44,8 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary, case: &CaseSu
     let is_private = |entry: &&crate::shared::report::Frame| {
         !entry.public || target.hidden.contains(&(entry.file.clone(), entry.function.clone()))
     };
-    let entry = problem.frames.last().filter(is_private).filter(|_| target.kind != TestKind::Integration);
+    let entry =
+        problem.frames.last().filter(is_private).filter(|_| matches!(target.kind, TestKind::Lib | TestKind::Bin));
     match entry.map(|entry| &entry.function).or(case.back_door.as_ref()) {
         Some(private) => (
             Rank::Suspect,

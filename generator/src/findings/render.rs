@@ -31,6 +31,7 @@ pub fn show(project: &Project, finding: &Finding, as_json: bool) {
         return console::data(json!({
             "reason": "finding", "id": id, "rank": rank, "file": file, "line": line, "message": message, "test": test, "artifact": artifact,
             "seconds": seconds, "kind": kind, "why": why, "function": function, "target": target, "case": case, "calls": calls,
+            "package": project.package.name,
         }));
     }
     let level = match finding.rank {

@@ -65,6 +65,9 @@ fn approach(value: &mut Value, goal: &Value, accepts: &mut dyn FnMut(&Value) -> 
                 [items[index]] = item;
             }
         }
+        (Value::Variant(index, fields), Value::Variant(own, goal)) if index == own => {
+            approach(fields, goal, &mut |fields| accepts(&Value::Variant(*own, Box::new(fields.clone()))))?
+        }
         _ => {}
     }
     Ok(())

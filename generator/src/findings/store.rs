@@ -2,12 +2,12 @@
 
 use super::Finding;
 use crate::output::write_if_changed;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 use std::path::Path;
 
 const FOLDER: &str = "findings";
-const FORMAT: u64 = 1;
+const FORMAT: u32 = 1;
 
 /// Most severe first.
 pub fn load_all(fuzz_dir: &Path) -> Result<Vec<Finding>> {
@@ -16,24 +16,17 @@ pub fn load_all(fuzz_dir: &Path) -> Result<Vec<Finding>> {
         .filter(|path| path.extension() == Some("json".as_ref()))
         .map(|path| load(&path))
         .collect::<Result<Vec<_>>>()?;
-    findings.sort_by(|a, b| (a.rank, &a.file, a.line).cmp(&(b.rank, &b.file, b.line)));
+    findings.sort_by(Finding::by_severity);
     Ok(findings)
 }
 
 fn load(path: &Path) -> Result<Finding> {
-    let damaged = || format!("{} is damaged; restore it from version control, or delete it", path.display());
-    let json: serde_json::Value = serde_json::from_str(&fs_err::read_to_string(path)?).with_context(damaged)?;
-    let format = json["unitfuzz-format"].as_u64().with_context(damaged)?;
-    ensure!(
-        format <= FORMAT,
-        "{} has format {format}, and this unitfuzz reads up to {FORMAT}; upgrade unitfuzz",
-        path.display()
-    );
-    let finding: Finding = serde_json::from_value(json).with_context(damaged)?;
+    let finding: Finding = crate::output::read_versioned(path, FORMAT, "delete it")?;
     // Both become parts of paths.
     ensure!(
         [&finding.id, &finding.target].iter().all(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')),
-        damaged()
+        "{} is damaged; its id or target is no plain name",
+        path.display()
     );
     Ok(finding)
 }

@@ -41,6 +41,9 @@ impl<'a> CargoFuzz<'a> {
             command
                 .env("PATH", std::env::join_paths([path.clone()].into_iter().chain(std::env::split_paths(&others)))?);
         }
+        // cargo-fuzz sets this variable, which hides cargo's configuration, but adds to what it finds in it.
+        let rustflags = self.project.cargo.configured_rustflags()?;
+        command.envs((!rustflags.is_empty()).then(|| ("RUSTFLAGS", rustflags.join(" "))));
         command
             .args(["fuzz", "build", "--sanitizer", sanitizer, "--target", &self.host, "--fuzz-dir"])
             .arg(&self.project.fuzz_dir);

@@ -5,7 +5,7 @@ use crate::emit::Files;
 use crate::options::Selection;
 use crate::shared::wire::{self, CaseId};
 use crate::summary::{CaseSummary, Summary};
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
@@ -24,15 +24,23 @@ pub struct Record {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct CaseRecord {
-    id: String,
-    name: String,
+pub struct CaseRecord {
+    pub id: String,
+    pub name: String,
     /// Each as `name: layout`.
-    fields: Vec<String>,
-    seeds: BTreeSet<String>,
-    /// No test has this shape any more, but the corpus still holds inputs of it.
+    pub fields: Vec<String>,
+    pub seeds: BTreeSet<String>,
+    /// No test has this shape any more, but there are still inputs of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     retired: bool,
+}
+
+/// An input of a case that is gone.
+pub struct Orphan {
+    pub target: String,
+    pub name: PathBuf,
+    pub case: CaseId,
+    pub input: Vec<u8>,
 }
 
 impl Record {
@@ -45,17 +53,7 @@ impl Record {
         if !path.exists() {
             return Ok(Record::default());
         }
-        let damaged = || {
-            format!("{} is damaged; restore it from version control, or delete it to start a new one", path.display())
-        };
-        let json: serde_json::Value = serde_json::from_str(&fs_err::read_to_string(&path)?).with_context(damaged)?;
-        let format = json["unitfuzz-format"].as_u64().with_context(damaged)?;
-        ensure!(
-            format <= FORMAT.into(),
-            "{} has format {format}, and this unitfuzz reads up to {FORMAT}; upgrade unitfuzz",
-            path.display()
-        );
-        serde_json::from_value(json).with_context(damaged)
+        super::read_versioned(&path, FORMAT, "delete it to start a new one")
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -66,8 +64,34 @@ impl Record {
         !self.names(target).is_empty()
     }
 
+    pub fn cases(&self, target: &str) -> &[CaseRecord] {
+        self.targets.get(target).map_or(&[], Vec::as_slice)
+    }
+
+    /// The inputs in a folder that fuzzing found for cases that the summary does not have.
+    pub fn orphans(&self, fuzz_dir: &Path, folder: &str, summary: &Summary) -> Vec<Orphan> {
+        let mut orphans = Vec::new();
+        for (target, cases) in &self.targets {
+            let kept: BTreeSet<u64> =
+                summary.target(target).iter().flat_map(|target| &target.cases).map(|case| case.id).collect();
+            let is_gone = |id: CaseId| !kept.contains(&id.0);
+            let seeds: BTreeSet<&str> = cases.iter().flat_map(|case| &case.seeds).map(String::as_str).collect();
+            let has_losses = cases.iter().any(|case| case.id.parse().is_ok_and(is_gone));
+            let entries = std::fs::read_dir(fuzz_dir.join(folder).join(target)).into_iter().flatten().flatten();
+            let found = entries
+                .take_while(|_| has_losses)
+                .filter(|entry| !seeds.contains(&*entry.file_name().to_string_lossy()));
+            orphans.extend(found.filter_map(|entry| {
+                let input = std::fs::read(entry.path()).ok()?;
+                let case = wire::split(&input).map(|(id, _)| id).filter(|id| is_gone(*id))?;
+                Some(Orphan { target: target.clone(), name: entry.file_name().into(), case, input })
+            }));
+        }
+        orphans
+    }
+
     pub fn names(&self, target: &str) -> HashMap<CaseId, String> {
-        let cases = self.targets.get(target).into_iter().flatten().filter(|case| !case.retired);
+        let cases = self.cases(target).iter().filter(|case| !case.retired);
         cases.filter_map(|case| Some((case.id.parse().ok()?, case.name.clone()))).collect()
     }
 
@@ -91,29 +115,23 @@ impl Record {
             .is_some_and(|(written, text)| *written != sha1(text.replace("\r\n", "\n").as_bytes()))
     }
 
-    /// The record of a new output.
-    pub fn next(&self, fuzz_dir: &Path, files: &Files, summary: &Summary, selection: &Selection) -> Record {
+    /// The record of a new output. Of the cases that are gone, it keeps those that are `in_use`.
+    pub fn next(
+        &self,
+        in_use: &BTreeSet<(String, CaseId)>,
+        files: &Files,
+        summary: &Summary,
+        selection: &Selection,
+    ) -> Record {
         let mut targets: BTreeMap<String, Vec<CaseRecord>> = summary
             .targets
             .iter()
             .map(|target| (target.name.clone(), target.cases.iter().map(CaseRecord::from).collect()))
             .collect();
         for (target, old_cases) in &self.targets {
-            let is_gone = |old: &&CaseRecord| {
-                !targets.get(target).is_some_and(|cases| cases.iter().any(|case| case.id == old.id))
-            };
-            let gone: Vec<&CaseRecord> = old_cases.iter().filter(is_gone).collect();
-            let seeds: BTreeSet<&String> = gone.iter().flat_map(|case| &case.seeds).collect();
-            let corpus = std::fs::read_dir(fuzz_dir.join("corpus").join(target))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .take_while(|_| !gone.is_empty());
-            let found = corpus.filter(|entry| !seeds.contains(&entry.file_name().to_string_lossy().into_owned()));
-            let in_use: BTreeSet<String> = found
-                .filter_map(|entry| Some(wire::split(&std::fs::read(entry.path()).ok()?)?.0.to_string()))
-                .collect();
-            for case in gone.into_iter().filter(|case| in_use.contains(&case.id)) {
+            for case in
+                old_cases.iter().filter(|case| case.id.parse().is_ok_and(|id| in_use.contains(&(target.clone(), id))))
+            {
                 targets.entry(target.clone()).or_default().push(CaseRecord {
                     seeds: BTreeSet::new(),
                     retired: true,

@@ -1,6 +1,7 @@
 //! How a field of an input struct stands in for a literal of some type.
 
-use crate::record::Type;
+use super::conversion::Conversion;
+use crate::record::{Fixture, Type};
 use crate::shared::wire::Value;
 use serde::{Deserialize, Serialize};
 use syn::{Expr, Ident, parse_quote};
@@ -22,12 +23,14 @@ pub struct Binding {
     access: Access,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Access {
     Value,
     Borrow,
     Slice,
     Forever,
+    /// The field is the contents of a file with this extension, and the literal was its path.
+    File(Option<String>),
 }
 
 impl Binding {
@@ -47,40 +50,75 @@ impl Binding {
             _ => (literal.clone(), Access::Value),
         };
         field.shape()?;
-        match (freedom, &field, access) {
+        match (freedom, &field, &access) {
             (Freedom::Static, Type::Ref(_), Access::Value) => Some(Binding { field, access: Access::Forever }),
             (Freedom::Static, ..) => None,
             _ => Some(Binding { field, access }),
         }
     }
 
-    /// Whether the expression for it borrows from the input.
-    pub fn borrows(&self) -> bool {
-        self.access != Access::Forever && (self.access != Access::Value || self.field.borrows())
+    pub fn of_file(fixture: &Fixture) -> Binding {
+        let byte = Type::Scalar("u8".to_owned());
+        Binding { field: Type::Ref(Type::Slice(byte.into()).into()), access: Access::File(fixture.extension.clone()) }
     }
 
-    /// The expression that takes the literal's place in a harness.
-    pub fn read(&self, name: &Ident) -> Expr {
-        match self.access {
-            Access::Value if self.field.contains(&|ty| matches!(ty, Type::Vec(_) | Type::String)) => {
-                parse_quote!(__input.#name.clone())
+    /// Whether the expression for it borrows from the input.
+    pub fn borrows(&self) -> bool {
+        !matches!(self.access, Access::Forever | Access::File(_))
+            && (self.access != Access::Value || self.field.borrows())
+    }
+
+    /// The expression that takes the literal's place in a harness. `types` has the stand-ins.
+    pub fn read(&self, name: &Ident, types: &proc_macro2::TokenStream) -> Expr {
+        let place: Expr = parse_quote!(__input.#name);
+        let value = Conversion { types, is_static: false }.of(&self.field, &place);
+        match &self.access {
+            Access::Value => value,
+            Access::Borrow if self.field.is_named() => parse_quote!(&#value),
+            Access::Slice if self.field.is_named() => parse_quote!(&#value[..]),
+            Access::Borrow => parse_quote!(&#place),
+            Access::Slice => parse_quote!(#place.as_slice()),
+            Access::Forever => parse_quote!(fuzz_rt::forever(#place)),
+            Access::File(extension) => {
+                let file = file_name(&name.to_string(), extension);
+                parse_quote!(fuzz_rt::file(#file, #place))
             }
-            Access::Value => parse_quote!(__input.#name),
-            Access::Borrow => parse_quote!(&__input.#name),
-            Access::Slice => parse_quote!(__input.#name.as_slice()),
-            Access::Forever => parse_quote!(fuzz_rt::forever(__input.#name)),
         }
     }
 
     /// The expression that takes its place in a plain test.
     pub fn literal(&self, value: &Value) -> Expr {
         let literal = self.field.literal(value);
-        match (self.access, parse_quote!(#literal)) {
+        match (&self.access, parse_quote!(#literal)) {
             (Access::Slice, Expr::MethodCall(syn::ExprMethodCall { receiver: array, .. })) => parse_quote!(&#array[..]),
+            (Access::Slice, list) => parse_quote!(&#list[..]),
             (Access::Borrow, literal) => parse_quote!(&#literal),
+            (Access::File(extension), contents) => {
+                let file = file_name(
+                    &format!("finding-{}", &crate::output::sha1(literal.to_string().as_bytes())[..8]),
+                    extension,
+                );
+                parse_quote!({
+                    let path = std::env::temp_dir().join(#file);
+                    std::fs::write(&path, #contents).unwrap();
+                    &*path.display().to_string().leak()
+                })
+            }
             (_, literal) => literal,
         }
     }
+
+    /// The value alone, for people to read.
+    pub fn shown(&self, value: &Value) -> Expr {
+        let plain = Binding { field: self.field.clone(), access: Access::Value };
+        crate::syntax::print::without_suffixes(
+            if matches!(self.access, Access::File(_)) { &plain } else { self }.literal(value),
+        )
+    }
+}
+
+fn file_name(stem: &str, extension: &Option<String>) -> String {
+    extension.iter().fold(stem.to_owned(), |stem, extension| format!("{stem}.{extension}"))
 }
 
 impl Freedom {

@@ -31,6 +31,7 @@ pub struct Version {
 #[derive(Default)]
 pub struct Helpers {
     versions: Vec<Version>,
+    by_helper: HashMap<HelperId, Vec<VersionId>>,
     known: HashMap<(HelperId, Vec<Level>, bool), VersionId>,
 }
 
@@ -67,11 +68,8 @@ impl Helpers {
         crate::syntax::replace_exprs(body, |expr| {
             let Expr::Call(call) = expr else { return None };
             let called = self.called_by(call)?;
-            let first = syn::Index::from(
-                self.versions
-                    .iter()
-                    .position(|other| (other.helper, &other.rewritten) == (called.helper, &called.rewritten))?,
-            );
+            let is_same = |other: &&VersionId| self.get(**other).rewritten == called.rewritten;
+            let first = syn::Index::from(self.by_helper[&called.helper].iter().find(is_same)?.0);
             Some(Expr::Call(syn::ExprCall { attrs: vec![parse_quote!(#[version(#first)])], ..call.clone() }))
         });
     }
@@ -120,10 +118,12 @@ impl Helpers {
     }
 
     fn add(&mut self, version: Version) -> VersionId {
-        VersionId(self.versions.iter().position(|known| *known == version).unwrap_or_else(|| {
+        let siblings = self.by_helper.entry(version.helper).or_default();
+        siblings.iter().copied().find(|known| self.versions[known.0] == version).unwrap_or_else(|| {
+            siblings.push(VersionId(self.versions.len()));
             self.versions.push(version);
-            self.versions.len() - 1
-        }))
+            siblings[siblings.len() - 1]
+        })
     }
 
     fn rewrite(
@@ -151,6 +151,7 @@ impl Helpers {
             recording: None,
             forced,
             fidelity,
+            keeps_assertions: false,
             can_reject,
             rejects: false,
             laws: Vec::new(),

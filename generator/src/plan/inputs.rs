@@ -4,14 +4,13 @@ use super::binding::{Binding, Freedom};
 use super::facts::Source;
 use super::roles::{Fixed, Role, Roles};
 use super::{Field, TestConcessions};
+use crate::discover::{Effects, Index, Property};
 use crate::record::{Kind, Recording, Type, debug_text};
-use crate::shared::wire::{Shape, Value};
+use crate::shared::wire::{Limit, Shape, Value};
 use crate::syntax::{Site, sites_in};
 use std::collections::{BTreeSet, HashMap};
 use syn::Stmt;
 
-/// A range has no interesting rows, so a few are enough.
-const MAX_RANGE_SEEDS: usize = 8;
 const MAX_TABLE_SEEDS: usize = 512;
 
 pub struct Input {
@@ -27,6 +26,8 @@ pub struct Inputs {
     pub varied: Vec<Input>,
     /// Sites that are the length of a varied one.
     pub lengths: HashMap<Site, Site>,
+    /// The names of the varied ones, and of those that settings then pin.
+    pub names: BTreeSet<String>,
     /// Why values that reach the package do not vary.
     pub fixed: Vec<Fixed>,
     pub has_unsupported: bool,
@@ -34,76 +35,173 @@ pub struct Inputs {
     pub needs_loop: bool,
 }
 
-pub fn choose(body: &[Stmt], roles: &Roles, recording: &Recording, concessions: &TestConcessions) -> Inputs {
-    let mut inputs = Inputs::default();
-    let mut names = BTreeSet::new();
-    let no_role = Role::default();
-    for site in sites_in(body) {
-        let (role, candidate) = (roles.get(&Source::Site(site)).unwrap_or(&no_role), recording.marked.candidate(site));
-        let is_row = candidate.kind == Kind::Row;
-        if !role.reaches_package && !is_row {
-            continue;
-        }
-        let widest = if candidate.kind == Kind::Buffer { Freedom::SameLength } else { Freedom::AnyLength };
-        let bound = recording.seen.get(&site).and_then(|seen| {
-            let binding = Binding::new(&seen.ty, concessions.freedoms.get(&site).copied().unwrap_or(widest))?;
-            let shape = binding.field.shape()?;
-            let values = seen
-                .values
-                .iter()
-                .take(MAX_TABLE_SEEDS)
-                .map(|text| debug_text::value(text, &shape))
-                .collect::<Option<Vec<_>>>()?;
-            Some((binding, shape, values))
-        });
-        // A number cannot lead anywhere that confinement allows, and may be what triggers an effect.
-        let is_text = recording.seen.get(&site).is_none_or(|seen| {
-            seen.ty.contains(&|ty| matches!(ty, Type::Str | Type::String | Type::Slice(_) | Type::Array(..)))
-        });
-        let is_port = role.name.as_deref().is_some_and(|name| name.ends_with("port"));
-        match (role.fixed.filter(|why| *why != Fixed::Location || is_text || is_port), bound) {
-            (None, Some((binding, shape, values))) => {
-                let constant = crate::syntax::single_name(&candidate.expr).filter(|_| candidate.kind == Kind::Constant);
-                let name = unique_name(constant.map(|name| name.to_string().to_lowercase()), role, &shape, &mut names);
-                let is_size = role.is_size || concessions.caps.contains_key(&site);
-                let field = Field { name, binding, shape, is_size, limit: None };
-                inputs.varied.push(Input { site, field, values, reaches_package: role.reaches_package });
+/// What is known of the test that a sequence comes from.
+pub struct Chooser<'a> {
+    pub recording: &'a Recording,
+    pub concessions: &'a TestConcessions,
+    pub index: &'a Index,
+    pub effects: Effects,
+    pub property: Option<&'a Property>,
+    /// Only literals vary.
+    pub is_plain: bool,
+    /// The test has no other inputs than the names of what it puts in its temporary folder.
+    pub varies_names: bool,
+}
+
+/// How a site could vary.
+struct Bound {
+    binding: Binding,
+    values: Vec<Value>,
+    limit: Option<Limit>,
+}
+
+impl Chooser<'_> {
+    pub fn choose(&self, body: &[Stmt], roles: &Roles) -> Inputs {
+        let (mut inputs, no_role) = (Inputs::default(), Role::default());
+        for site in sites_in(body) {
+            let (role, candidate) =
+                (roles.get(&Source::Site(site)).unwrap_or(&no_role), self.recording.marked.candidate(site));
+            let (fixed, is_row) = (self.fixed(site, role), matches!(candidate.kind, Kind::Row | Kind::Column));
+            let is_name = self.varies_names && fixed == Some(Fixed::Location);
+            let reaches_package =
+                role.reaches_package || self.is_read_back(site, role) || (is_name && self.index.package_effects.files);
+            if !reaches_package && !is_row && candidate.kind != Kind::Parameter {
+                continue;
             }
-            (fixed, _) => {
+            let bound = match fixed {
+                None => self.as_written(site),
+                Some(Fixed::Location) if is_name => self.as_written(site).and_then(as_names),
+                Some(Fixed::Location) => self.as_file(site),
+                _ => None,
+            };
+            let Some((shape, Bound { binding, values, limit })) =
+                bound.and_then(|bound| Some((bound.binding.field.shape()?, bound)))
+            else {
                 inputs.fixed.extend(fixed);
                 inputs.has_unsupported |= fixed.is_none();
                 inputs.needs_loop |= is_row;
+                continue;
+            };
+            let own_name = match (candidate.kind, &candidate.expr) {
+                _ if fixed.is_some() => Some(if is_name { "name" } else { "contents" }.to_owned()),
+                _ if !role.reaches_package && role.is_stored => Some("contents".to_owned()),
+                (Kind::Constant, constant) => {
+                    crate::syntax::single_name(constant).map(|name| name.to_string().to_lowercase())
+                }
+                (Kind::Column, syn::Expr::Field(syn::ExprField { member: syn::Member::Named(name), .. })) => {
+                    Some(syn::ext::IdentExt::unraw(name).to_string())
+                }
+                _ => None,
+            };
+            let is_none = crate::syntax::single_name(&candidate.expr).is_some_and(|name| name == "None");
+            let field = Field {
+                name: base_name(own_name, role, &shape),
+                is_size: role.is_size || self.concessions.caps.contains_key(&site),
+                is_ambitious: fixed.is_some()
+                    || candidate.kind == Kind::Joined
+                    || is_none
+                    || (!role.reaches_package && role.is_stored),
+                binding,
+                shape,
+                limit,
+            };
+            inputs.varied.push(Input { site, field, values, reaches_package });
+        }
+        // Literals first, so that their names do not depend on what else varies.
+        let (ambitious, literals): (Vec<_>, Vec<_>) =
+            inputs.varied.iter_mut().map(|input| &mut input.field).partition(|field| field.is_ambitious);
+        literals
+            .into_iter()
+            .chain(ambitious)
+            .for_each(|field| field.name = super::names::unique(&field.name, "_", &mut inputs.names));
+        inputs.follow_lengths(roles);
+        inputs
+    }
+
+    /// Why a site with this role may not take any value.
+    fn fixed(&self, site: Site, role: &Role) -> Option<Fixed> {
+        // A number cannot lead anywhere that confinement allows, and may be what triggers an effect.
+        let is_text = self.recording.seen.get(&site).is_none_or(|seen| {
+            seen.ty.contains(&|ty| matches!(ty, Type::Str | Type::String | Type::Slice(_) | Type::Array(..)))
+        });
+        let is_port = role.name.as_deref().is_some_and(|name| name.ends_with("port"));
+        let opens_files = self.effects.leave_the_process() || self.concessions.writes;
+        match role.fixed? {
+            Fixed::PathType if !opens_files => None,
+            Fixed::Location | Fixed::PathType => {
+                ((is_text || is_port) && !self.is_read_back(site, role)).then_some(Fixed::Location)
             }
+            other => Some(other),
         }
     }
-    inputs.follow_lengths(roles);
-    inputs
+
+    /// Whether the test leaves the value where the package looks. One that is a path stays out of it.
+    fn is_read_back(&self, site: Site, role: &Role) -> bool {
+        let is_path = |text: &String| text.contains('/') && !text.contains(['=', ' ', '\\', '{', '<']);
+        role.is_stored
+            && !self.is_plain
+            && !self.effects.hosts
+            && ((self.effects.writes && self.index.package_effects.files)
+                || (self.effects.state && self.index.package_reads_environment))
+            && !self.recording.seen.get(&site).is_some_and(|seen| seen.values.iter().any(is_path))
+    }
+
+    fn as_written(&self, site: Site) -> Option<Bound> {
+        let (seen, kind) = (self.recording.seen.get(&site)?, self.recording.marked.candidate(site).kind);
+        let widest = if kind == Kind::Buffer { Freedom::SameLength } else { Freedom::AnyLength };
+        let binding = Binding::new(&seen.ty, self.concessions.freedoms.get(&site).copied().unwrap_or(widest))?;
+        let shape = binding.field.shape().filter(|_| kind != Kind::Path)?;
+        let values = seen
+            .values
+            .iter()
+            .take(MAX_TABLE_SEEDS)
+            .map(|text| debug_text::value(text, &shape))
+            .collect::<Option<_>>()?;
+        Some(Bound { binding, values, limit: self.property.and_then(|property| *property.limits.get(site.0)?) })
+    }
+
+    fn as_file(&self, site: Site) -> Option<Bound> {
+        let fixture = self.recording.fixtures.get(&site).filter(|_| !self.is_plain)?;
+        let values = fixture.contents.iter().take(MAX_TABLE_SEEDS).cloned().map(Value::Bytes).collect();
+        Some(Bound { binding: Binding::of_file(fixture), values, limit: None })
+    }
 }
 
-fn unique_name(constant: Option<String>, role: &Role, shape: &Shape, taken: &mut BTreeSet<String>) -> String {
+/// Text that is all paths below some folder may be any such paths.
+fn as_names(bound: Bound) -> Option<Bound> {
+    let (shape, mut fitted) = (bound.binding.field.shape()?, bound.values.clone());
+    fitted.iter_mut().for_each(|value| shape.fit(value, Limit::RelativePaths));
+    let has_bytes = shape.has(&|part| matches!(part, Shape::Bytes | Shape::Int(_)));
+    (fitted == bound.values && !has_bytes).then_some(Bound { limit: Some(Limit::RelativePaths), ..bound })
+}
+
+fn base_name(own: Option<String>, role: &Role, shape: &Shape) -> String {
     let by_type = match shape {
         Shape::Text => "text",
         Shape::Bytes => "bytes",
         Shape::Bool => "flag",
         Shape::List(_) | Shape::Array(..) => "items",
+        Shape::Choice(_) => "variant",
         _ => "value",
     };
-    let base = match (constant.as_ref().or(role.name.as_ref()), role.suffix) {
+    match (own.as_ref().or(role.name.as_ref()), role.suffix) {
         (Some(name), "") => name.clone(),
         (Some(name), suffix) => format!("{name}_{suffix}"),
         (None, "") => by_type.to_owned(),
         (None, suffix) => suffix.to_owned(),
-    };
-    super::names::unique(&base, "_", taken)
+    }
 }
 
 impl Inputs {
     /// An integer that is passed as a length, and equals that of a buffer next to it, is that length.
     fn follow_lengths(&mut self, roles: &Roles) {
         let length = |input: &Input| match &input.values[..] {
-            [Value::Text(text)] => Some(text.len()),
-            [Value::Bytes(bytes)] => Some(bytes.len()),
-            [Value::Items(items)] if matches!(input.field.shape, Shape::List(_)) => Some(items.len()),
+            [only]
+                if matches!(input.field.shape, Shape::Text | Shape::Bytes | Shape::List(_))
+                    && !input.field.is_ambitious =>
+            {
+                only.length()
+            }
             _ => None,
         };
         for input in &self.varied {
@@ -115,21 +213,5 @@ impl Inputs {
             self.lengths.extend(self.varied.iter().find(is_buffer).map(|buffer| (input.site, buffer.site)));
         }
         self.varied.retain(|input| !self.lengths.contains_key(&input.site));
-    }
-
-    /// The recorded values, a row of them for each seed.
-    pub fn seeds(&self) -> Vec<Vec<Value>> {
-        let rows = self.varied.iter().map(|input| input.values.len()).max().unwrap_or(0);
-        let counts_up = |input: &Input| {
-            input
-                .values
-                .windows(2)
-                .all(|pair| matches!(pair, [Value::Int(a), Value::Int(b)] if a.checked_add(1) == Some(*b)))
-        };
-        let stride = if self.varied.iter().all(counts_up) { rows.div_ceil(MAX_RANGE_SEEDS) } else { 1 };
-        let row = |row: usize| {
-            self.varied.iter().map(|input| input.values[row.min(input.values.len() - 1)].clone()).collect()
-        };
-        (0..rows).step_by(stride.max(1)).map(row).collect()
     }
 }

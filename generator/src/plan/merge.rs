@@ -25,7 +25,7 @@ pub struct Merger {
 
 impl Merger {
     pub fn add(&mut self, context: &Context, helpers: &Helpers, id: TestId, sequence: Sequence) {
-        let Sequence { mut body, teardown_start, inputs, laws, effects, subject } = sequence;
+        let Sequence { mut body, teardown_start, inputs, laws, effects, subject, executor, setup } = sequence;
         let sites: Vec<Site> = inputs.varied.iter().map(|input| input.site).collect();
         let as_field = |site: Site| sites.iter().position(|own| *own == site).map(|field| Site(field).marker());
         replace_exprs(&mut body, |expr| {
@@ -36,14 +36,19 @@ impl Merger {
             })
         });
         helpers.unify(&mut body);
-        let member = Member { test: id, seeds: inputs.seeds(), sites, laws };
+        let concessions = context.concessions.tests.get(&id);
+        let mut seeds = super::seeds::of(&inputs.varied, context.krate.test(id).property.is_some());
+        seeds.retain(|seed| concessions.is_none_or(|concessions| !concessions.failing_seeds.contains(seed)));
+        let member = Member { test: id, seeds, sites, laws };
         let fields: Vec<_> = inputs.varied.into_iter().map(|input| input.field).collect();
         let test = context.krate.test(id);
         let module = test.function.module;
-        let writes = context.concessions.tests.get(&id).is_some_and(|concessions| concessions.writes);
-        let bindings: Vec<_> = fields.iter().map(|field| &field.binding).collect();
-        let shape =
-            format!("{module:?} {bindings:?} {teardown_start} {effects:?} {}", variables::canonical(quote!(#(#body)*)));
+        let writes = concessions.is_some_and(|concessions| concessions.writes);
+        let bindings: Vec<_> = fields.iter().map(|field| (&field.binding, field.limit)).collect();
+        let shape = format!(
+            "{module:?} {bindings:?} {teardown_start} {effects:?} {executor:?} {setup:?} {}",
+            variables::canonical(quote!(#(#body)*))
+        );
         if let Some(&index) = self.by_shape.get(&shape) {
             let case = &mut self.cases[index];
             case.fields.iter_mut().zip(fields).for_each(|(field, other)| field.is_size |= other.is_size);
@@ -70,6 +75,8 @@ impl Merger {
             helpers: used,
             effects,
             writes,
+            executor,
+            setup,
         });
     }
 
@@ -117,10 +124,10 @@ fn limit(context: &Context, case: &mut Case, index: usize) {
     if let Some(limit) = configured {
         for seeds in case.members.iter_mut().map(|member| &mut member.seeds) {
             seeds.iter_mut().for_each(|seed| field.shape.fit(&mut seed[index], limit));
-            seeds.retain(|seed| limit.allows_length(length(&seed[index])));
+            seeds.retain(|seed| limit.allows_length(seed[index].length().unwrap_or(0)));
         }
         field.limit = configured;
-    } else if field.is_size {
+    } else if field.is_size && field.limit.is_none() {
         let measured = case
             .members
             .iter()
@@ -128,6 +135,8 @@ fn limit(context: &Context, case: &mut Case, index: usize) {
         let cap = measured.copied().min().unwrap_or(SIZE_CAP);
         let mut numbers = Vec::new();
         case.members.iter().flat_map(|member| &member.seeds).for_each(|seed| integers(&seed[index], &mut numbers));
+        // Another variant, or a value in place of `None`, may have numbers where the seeds have none.
+        numbers.extend((numbers.is_empty() && field.shape.has(&|part| matches!(part, Shape::Int(_)))).then_some(0));
         let (Some(&least), Some(&most)) = (numbers.iter().min(), numbers.iter().max()) else { return };
         // Bounds such as `1_000_000_000..1_000_000_005` get a window, not all that is below them.
         let low = if least > SIZE_CAP << 10 { least - cap } else { least.min(0) };
@@ -136,19 +145,11 @@ fn limit(context: &Context, case: &mut Case, index: usize) {
     }
 }
 
-fn length(value: &Value) -> usize {
-    match value {
-        Value::Text(text) => text.len(),
-        Value::Bytes(bytes) => bytes.len(),
-        Value::Items(items) => items.len(),
-        _ => 0,
-    }
-}
-
 fn integers(value: &Value, found: &mut Vec<i128>) {
     match value {
         Value::Int(number) => found.push(*number),
         Value::Items(items) => items.iter().for_each(|item| integers(item, found)),
+        Value::Variant(_, fields) => integers(fields, found),
         _ => {}
     }
 }

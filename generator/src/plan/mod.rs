@@ -3,6 +3,8 @@
 
 mod assertions;
 mod binding;
+mod conversion;
+mod executor;
 mod facts;
 mod helpers;
 mod inputs;
@@ -12,20 +14,24 @@ mod names;
 mod prune;
 mod rewrite;
 mod roles;
+mod seeds;
 mod sequence;
+mod setup;
 mod slice;
 mod teardown;
 
 pub use assertions::argument_of;
 pub use binding::{Binding, Freedom};
+pub use executor::Executor;
 pub use helpers::{Helpers, VersionId, version_called};
 pub use laws::{Law, LawId, Tolerance};
 pub use merge::SIZE_CAP;
 pub use names::unique;
+pub use setup::Setup;
 pub use teardown::guard;
 
 use crate::config::Config;
-use crate::discover::{Crate, Effects, HelperId, ModuleId, TestId};
+use crate::discover::{Crate, Effects, Function, HelperId, ModuleId, Reach, TestId};
 use crate::reason::Skip;
 use crate::record::Recordings;
 use crate::shared::wire::{CaseId, Limit, Shape, Value};
@@ -35,6 +41,9 @@ use syn::{Expr, Stmt};
 
 /// The name by which harnesses know the runtime.
 const RUNTIME: &str = "fuzz_rt";
+
+/// How the label of a property starts.
+pub const PROPERTY: &str = "the property `";
 
 /// How much of a function is left as it was written. Each step is taken when the one before does
 /// not compile.
@@ -61,6 +70,12 @@ pub struct Concessions {
 pub struct TestConcessions {
     pub fidelity: Fidelity,
     pub stays_whole: bool,
+    /// Why only literals vary, and no variants, contents of files or names of files.
+    pub plain_because: Option<Skip>,
+    /// What its setup makes once is not enough as a reference.
+    pub clones_setup: bool,
+    /// Made-up seeds that break the property.
+    pub failing_seeds: Vec<Vec<Value>>,
     /// The package writes files in this test.
     pub writes: bool,
     pub freedoms: HashMap<Site, Freedom>,
@@ -96,6 +111,9 @@ pub struct Case {
     pub helpers: Vec<VersionId>,
     pub effects: Effects,
     pub writes: bool,
+    /// For an async test.
+    pub executor: Option<Executor>,
+    pub setup: Option<Setup>,
 }
 
 #[derive(Clone)]
@@ -105,6 +123,8 @@ pub struct Field {
     pub shape: Shape,
     pub is_size: bool,
     pub limit: Option<Limit>,
+    /// It is more than a literal, and is given up if its test is made plain.
+    pub is_ambitious: bool,
 }
 
 /// One test's part in a case.
@@ -157,6 +177,25 @@ pub fn plan(
     let mut cases = merger.finish(&context);
     names::name_cases(&mut cases, previous);
     Plan { cases, helpers, skipped }
+}
+
+/// Replaces calls of helpers by their bodies, where that gives a test inputs.
+pub fn bring_in_literals(krate: &mut Crate, id: TestId, config: &Config) {
+    const MAX_ROUNDS: usize = 3;
+    let (test, concessions) = (krate.test(id), Concessions::default());
+    let context = Context { krate, config, concessions: &concessions, returns: Default::default() };
+    let has_inputs = |function: &Function| sequence::may_have_inputs(&context, function);
+    let with_values = krate.inlined(&test.function, Reach::Values, 0).filter(|_| test.property.is_none());
+    let start = with_values.as_ref().unwrap_or(&test.function);
+    let mut rounds = 1..=MAX_ROUNDS;
+    let mut deeper = |function: &Function| krate.inlined(function, Reach::Anything, rounds.next()?);
+    let first = deeper(start).filter(|_| test.property.is_none() && !has_inputs(start));
+    let inlined = std::iter::successors(first, deeper).find(has_inputs).or(with_values);
+    let has_place = krate.mount_point(test.function.module) == test.function.module;
+    if inlined.is_some() || !has_place {
+        inlined.into_iter().for_each(|function| krate.tests[id.0].function = function);
+        krate.hoist(id);
+    }
 }
 
 /// Ends a block of statements with a value.

@@ -22,10 +22,17 @@ const RESERVED: &[&str] = &[
     "Vec",
 ];
 
-/// `base`, or else the first of `base2`, `base3`… that is free.
+/// `base`, or else one of `base2`, `base3`… that is free.
 pub fn unique(base: &str, separator: &str, taken: &mut BTreeSet<String>) -> String {
-    let numbered = (2..).map(|number| format!("{base}{separator}{number}"));
-    let name = std::iter::once(base.to_owned()).chain(numbered).find(|name| !taken.contains(name)).unwrap_or_default();
+    let numbered = |number: usize| if number == 1 { base.to_owned() } else { format!("{base}{separator}{number}") };
+    // Long strides first, as thousands of names can have one base.
+    let mut last_taken = 0;
+    for stride in [4096, 64, 1] {
+        while taken.contains(&numbered(last_taken + stride)) {
+            last_taken += stride;
+        }
+    }
+    let name = numbered(last_taken + 1);
     taken.insert(name.clone());
     name
 }

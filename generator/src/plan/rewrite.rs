@@ -21,13 +21,37 @@ pub struct Rewriter<'a> {
     pub recording: Option<&'a Recording>,
     pub forced: &'a Forced,
     pub fidelity: Fidelity,
+    /// The code is a property, whose assertions and unwraps stay as they are.
+    pub keeps_assertions: bool,
     /// `?` here would leave the function, and not some closure.
     pub can_reject: bool,
     pub rejects: bool,
     pub laws: Vec<Law>,
 }
 
-impl Rewriter<'_> {
+impl<'a> Rewriter<'a> {
+    pub fn of_test(
+        context: &'a Context,
+        helpers: &'a mut Helpers,
+        facts: &'a Facts,
+        recording: &'a Recording,
+        forced: &'a Forced,
+    ) -> Self {
+        let (recording, fidelity) = (Some(recording), Fidelity::default());
+        Rewriter {
+            context,
+            helpers,
+            facts,
+            recording,
+            forced,
+            fidelity,
+            keeps_assertions: false,
+            can_reject: true,
+            rejects: false,
+            laws: Vec::new(),
+        }
+    }
+
     pub fn body(&mut self, stmts: Vec<Stmt>) -> Vec<Stmt> {
         let mut block = Block { brace_token: Default::default(), stmts };
         self.visit_block_mut(&mut block);
@@ -46,7 +70,18 @@ impl Rewriter<'_> {
 
     /// What is left of an assertion or a print.
     fn replacement(&mut self, expr: &Expr) -> Option<Vec<Stmt>> {
-        let mut stmts = match (Assertion::of(expr), MacroCall::of(expr)) {
+        let assertion = Assertion::of(expr).or_else(|| self.snapshot_check(expr)).filter(|_| !self.keeps_assertions);
+        let mut stmts = match (assertion, MacroCall::of(expr)) {
+            // What it compares with is text, and making that runs the package.
+            (Some(Assertion::Opaque(arguments)), Some(call)) if call.name.ends_with("_snapshot") => {
+                let shown = |value: &Expr| match call.name.as_str() {
+                    "assert_snapshot" | "assert_display_snapshot" => method_call(value.clone(), "to_string"),
+                    _ => value.clone(),
+                };
+                let values = arguments.iter().filter(|argument| self.facts.level(argument) > Level::Plain);
+                values.map(|value| observe(&shown(crate::syntax::peel(value)))).collect()
+            }
+            (Some(Assertion::Opaque(arguments)), None) => arguments.iter().map(observe).collect(),
             // Its panic may be one that the test means to catch.
             (Some(_), None) if self.fidelity >= Fidelity::Comparisons => return None,
             (Some(Assertion::Opaque(_)), Some(call)) if self.facts.is_package_macro(&call) => return None,
@@ -76,6 +111,15 @@ impl Rewriter<'_> {
         Some(stmts)
     }
 
+    /// expect-test's `expected.assert_eq(&actual)`.
+    fn snapshot_check(&self, expr: &Expr) -> Option<Assertion> {
+        let Expr::MethodCall(call) = expr else { return None };
+        let method = call.method.to_string();
+        let is_check =
+            matches!(method.as_str(), "assert_eq" | "assert_debug_eq") && !self.facts.krate.index.has_method(&method);
+        is_check.then(|| Assertion::Opaque(call.args.iter().cloned().collect()))
+    }
+
     fn law(&mut self, assertion: &Expr, condition: &Expr) -> Option<Stmt> {
         let nominated = laws::nominate(self.facts, condition, self.recording);
         if nominated.is_none() && self.forced.is_empty() {
@@ -93,7 +137,7 @@ impl Rewriter<'_> {
             })?,
         };
         let line = MacroCall::of(assertion)
-            .map(|call| call.path.segments[0].ident.span().start().line)
+            .map(|call| call.path.segments[0].ident.span().start().line + function.line_offset)
             .filter(|line| *line > function.place.line);
         let place = crate::discover::Place { line: line.unwrap_or(function.place.line), ..function.place.clone() };
         let label = &id.label;

@@ -5,7 +5,7 @@ use super::helpers::Helpers;
 use crate::discover::{Signature, is_location_argument};
 use crate::syntax::exprs::{children, operator_method};
 use crate::syntax::macros::MacroCall;
-use crate::syntax::{Arguments, each_expr, last_name, variables};
+use crate::syntax::{Arguments, Site, each_expr, last_name, peel, variables};
 use std::collections::{BTreeSet, HashMap};
 use syn::{Expr, Stmt};
 
@@ -14,6 +14,8 @@ use syn::{Expr, Stmt};
 pub enum Fixed {
     /// A path, host, command or name of an environment variable.
     Location,
+    /// Of a path's type. That is a location only if something opens files.
+    PathType,
     Unsafe,
     Delay,
 }
@@ -22,6 +24,8 @@ pub enum Fixed {
 pub struct Role {
     pub reaches_package: bool,
     pub fixed: Option<Fixed>,
+    /// It is written to a file or put in the environment, where the package may read it.
+    pub is_stored: bool,
     /// A capacity, repeat count or loop bound.
     pub is_size: bool,
     /// It is passed as a length, next to these.
@@ -72,7 +76,21 @@ impl Assigner<'_> {
     }
 
     fn fix(&mut self, sources: &BTreeSet<Source>, why: Fixed) {
-        self.mark(sources, |role| role.fixed = Some(why));
+        self.mark(sources, |role| role.fixed = role.fixed.filter(|_| why == Fixed::PathType).or(Some(why)));
+    }
+
+    /// Only a value as it was written counts: a path can be printed into a file too.
+    fn store(&mut self, value: &Expr) {
+        let value = match peel(value) {
+            Expr::MethodCall(call) if ["as_bytes", "as_ref", "as_str"].iter().any(|name| call.method == name) => {
+                peel(&call.receiver)
+            }
+            other => other,
+        };
+        let fact = self.facts.of(value);
+        if fact.sources.len() == 1 && (Site::of(value).is_some() || variables::of(value).is_some()) {
+            self.mark(&fact.direct, |role| role.is_stored = true);
+        }
     }
 
     fn cap(&mut self, sources: &BTreeSet<Source>) {
@@ -106,7 +124,7 @@ impl Assigner<'_> {
 
     fn expr(&mut self, expr: &Expr) {
         let facts = self.facts;
-        if crate::syntax::Site::of(expr).is_some() {
+        if Site::of(expr).is_some() {
             return;
         }
         if let Some(call) = MacroCall::of(expr) {
@@ -142,7 +160,7 @@ impl Assigner<'_> {
             }
             Expr::Range(range) => {
                 for (bound, suffix) in [(&range.start, "start"), (&range.end, "end")] {
-                    let literal = bound.as_deref().filter(|bound| crate::syntax::Site::of(bound).is_some());
+                    let literal = bound.as_deref().filter(|bound| Site::of(bound).is_some());
                     literal
                         .into_iter()
                         .for_each(|bound| self.mark(&facts.of(bound).direct, |role| role.suffix = suffix));
@@ -200,6 +218,7 @@ impl Assigner<'_> {
                         own.reaches_package |= role.reaches_package;
                         own.fixed = own.fixed.or(role.fixed);
                     });
+                    self.mark(&argument.direct, |own| own.is_stored |= role.is_stored);
                     self.mark(&argument.direct, |own| own.is_size |= role.is_size);
                     self.mark(&argument.ranged, |own| own.is_size |= !takes_ranges);
                     self.name(argument, role.name.as_deref().unwrap_or_default());
@@ -208,6 +227,11 @@ impl Assigner<'_> {
             Callee::Foreign(path) => {
                 let owner = path.iter().nth_back(1).map_or("", String::as_str);
                 let has_package_argument = arguments.iter().any(|argument| argument.level > Level::Plain);
+                if let (("fs", "write") | ("env", "set_var"), Some(value)) =
+                    ((owner, name.as_str()), call.args.iter().nth(1))
+                {
+                    self.store(value);
+                }
                 for (position, argument) in arguments.iter().enumerate() {
                     self.foreign_argument(Some(owner), &name, position, argument);
                     if let (("Duration", "new"), Some(unit)) = ((owner, name.as_str()), ["secs", "nanos"].get(position))
@@ -257,6 +281,9 @@ impl Assigner<'_> {
         if touches(|signature| signature.is_test_code && signature.has_unsafe) {
             self.fix(&receiver.sources, Fixed::Unsafe);
         }
+        if let (true, Some(value)) = (signatures.is_empty() && name == "write_all", call.args.first()) {
+            self.store(value);
+        }
         if signatures.is_empty() {
             arguments
                 .iter()
@@ -282,6 +309,9 @@ impl Assigner<'_> {
             {
                 self.fix(&fact.sources, Fixed::Location);
             }
+            if parameters().any(|parameter| parameter.is_path) {
+                self.fix(&fact.sources, Fixed::PathType);
+            }
             if fitting.iter().any(|signature| signature.is_test_code && signature.has_unsafe) {
                 self.fix(&fact.sources, Fixed::Unsafe);
             }
@@ -300,7 +330,9 @@ impl Assigner<'_> {
     }
 
     fn foreign_argument(&mut self, owner: Option<&str>, function: &str, position: usize, argument: &Fact) {
-        if is_location_argument(owner, function, position) {
+        if matches!(owner, Some("Path" | "PathBuf")) {
+            self.fix(&argument.sources, Fixed::PathType);
+        } else if is_location_argument(owner, function, position) {
             self.fix(&argument.sources, Fixed::Location);
         } else if function == "sleep" || function.ends_with("_timeout") {
             self.fix(&argument.sources, Fixed::Delay);

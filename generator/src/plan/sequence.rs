@@ -2,15 +2,16 @@
 
 use super::facts::{Callee, Facts};
 use super::helpers::Helpers;
-use super::inputs::{self, Inputs};
-use super::laws::Law;
+use super::inputs::{Chooser, Inputs};
+use super::laws::{Law, LawId, Tolerance};
 use super::rewrite::Rewriter;
 use super::roles::{self, Fixed};
-use super::{Context, Fidelity, TestConcessions, assertions, prune, slice, teardown};
-use crate::discover::{Effects, TestId};
+use super::{Context, Executor, Fidelity, Setup, TestConcessions, assertions, prune, slice, teardown};
+use crate::config::Forced;
+use crate::discover::{Effects, Function, Test, TestId};
 use crate::reason::{Reason, Skip};
-use crate::record::{Kind, Recording};
-use crate::syntax::{Site, any_expr, each_expr, last_name, replace_exprs};
+use crate::record::{Kind, Marked, Recording};
+use crate::syntax::{Site, any_expr, each_expr, is_success, last_name, replace_exprs, sites_in};
 use syn::{Expr, Stmt, parse_quote};
 
 pub struct Sequence {
@@ -22,6 +23,17 @@ pub struct Sequence {
     pub effects: Effects,
     /// The first function of the package or helper that gets an input.
     pub subject: Option<String>,
+    pub executor: Option<Executor>,
+    pub setup: Option<Setup>,
+}
+
+/// One way to convert a test.
+struct Attempt<'a> {
+    context: &'a Context<'a>,
+    test: &'a Test,
+    chooser: Chooser<'a>,
+    fidelity: Fidelity,
+    may_lift: bool,
 }
 
 pub fn of_test(
@@ -31,100 +43,166 @@ pub fn of_test(
     recording: &Recording,
 ) -> Result<Vec<Sequence>, Skip> {
     let default = TestConcessions::default();
-    let concessions = context.concessions.tests.get(&id).unwrap_or(&default);
+    let (test, concessions) = (context.krate.test(id), context.concessions.tests.get(&id).unwrap_or(&default));
     if let Some(skip) = &concessions.skip {
         return Err(skip.clone());
     }
-    let mut sequences = attempt(context, helpers, id, recording, concessions, true);
-    if sequences.iter().any(|sequence| sequence.inputs.needs_loop) {
-        sequences = attempt(context, helpers, id, recording, concessions, false);
+    let (index, property) = (&context.krate.index, test.property.as_ref());
+    let effects = index.effects(&test.function.item.block);
+    let is_plain = concessions.plain_because.is_some();
+    let chooser = Chooser { recording, concessions, index, effects, property, is_plain, varies_names: false };
+    let fidelity = if property.is_some() { Fidelity::Verbatim } else { concessions.fidelity };
+    let mut attempt = Attempt { context, test, chooser, fidelity, may_lift: true };
+    let mut sequences = attempt.lifting_if_possible(helpers);
+    // Settings can name a literal that is a part of a larger input.
+    let unknown = |sequences: &[Sequence]| {
+        context
+            .config
+            .inputs_named(&test.name)
+            .filter(|name| !sequences.iter().any(|sequence| sequence.inputs.names.contains(*name)))
+            .count()
+    };
+    if !is_plain && unknown(&sequences) > 0 {
+        attempt.chooser.is_plain = true;
+        let plain = attempt.lifting_if_possible(helpers);
+        attempt.chooser.is_plain = unknown(&plain) < unknown(&sequences);
+        sequences = if attempt.chooser.is_plain { plain } else { sequences };
+    }
+    let is_fuzzed = |sequence: &Sequence| sequence.inputs.varied.iter().any(|input| input.reaches_package);
+    if !sequences.iter().any(is_fuzzed) && effects.temporary && !effects.hosts && !is_plain {
+        attempt.chooser.varies_names = true;
+        sequences = attempt.run(helpers);
     }
     let all = || sequences.iter().map(|sequence| &sequence.inputs);
     let reason = match all().flat_map(|inputs| &inputs.fixed).next() {
         Some(Fixed::Unsafe) => Reason::UnsafeInputs,
-        Some(Fixed::Location | Fixed::Delay) => Reason::FixedInputs,
+        Some(Fixed::Location | Fixed::PathType | Fixed::Delay) => Reason::FixedInputs,
         None if all().any(|inputs| inputs.has_unsupported) => Reason::UnsupportedInputs,
         None => Reason::NoInputs,
     };
-    sequences.retain(|sequence| sequence.inputs.varied.iter().any(|input| input.reaches_package));
-    if sequences.is_empty() { Err(reason.into()) } else { Ok(sequences) }
+    sequences.retain(is_fuzzed);
+    if sequences.is_empty() { Err(concessions.plain_because.clone().unwrap_or(reason.into())) } else { Ok(sequences) }
 }
 
-fn attempt(
-    context: &Context,
-    helpers: &mut Helpers,
-    id: TestId,
-    recording: &Recording,
-    concessions: &TestConcessions,
-    may_lift: bool,
-) -> Vec<Sequence> {
-    let (test, marked) = (context.krate.test(id), &recording.marked);
-    let facts = Facts::new(context.krate, &test.function, &context.returns, &marked.body, &[]);
-    let effects = context.krate.index.effects(&test.function.item.block);
-    let mut original = marked.body.clone();
-    if let Some(Stmt::Expr(last, semicolon @ None)) = original.last_mut() {
-        *semicolon = Some(Default::default());
-        if *last == parse_quote!(Ok(())) {
-            original.pop();
-        }
+/// Whether some literal of a test looks like an input, going by its source alone.
+pub fn may_have_inputs(context: &Context, function: &Function) -> bool {
+    let (recording, mut helpers) = (Recording::unrun(Marked::new(context.krate, function)), Helpers::default());
+    let facts = Facts::new(context.krate, function, &context.returns, &recording.marked.body, &[]);
+    let forced = &Forced::default();
+    let body = Rewriter::of_test(context, &mut helpers, &facts, &recording, forced).body(recording.marked.body.clone());
+    let roles = roles::assign(&facts, &helpers, &body);
+    sites_in(&body[..]).into_iter().any(|site| {
+        let role = roles.get(&super::facts::Source::Site(site));
+        let is_read = recording.marked.candidate(site).kind == Kind::Path;
+        role.is_some_and(|role| role.is_stored || (role.reaches_package && (role.fixed.is_none() || is_read)))
+    })
+}
+
+impl Attempt<'_> {
+    fn lifting_if_possible(&mut self, helpers: &mut Helpers) -> Vec<Sequence> {
+        self.may_lift = true;
+        let sequences = self.run(helpers);
+        self.may_lift = !sequences.iter().any(|sequence| sequence.inputs.needs_loop);
+        if self.may_lift { sequences } else { self.run(helpers) }
     }
-    let stays_whole = concessions.stays_whole || effects.any() || slice::is_entangled(&original);
-    let body = if may_lift && !stays_whole && concessions.fidelity != Fidelity::Verbatim {
-        slice::lift_loops(&facts, &original)
-    } else {
-        original.clone()
-    };
 
-    let forced = &context.config.forced_in(&test.name);
-    let fidelity = concessions.fidelity;
-    let mut rewriter = Rewriter {
-        context,
-        helpers,
-        facts: &facts,
-        recording: Some(recording),
-        forced,
-        fidelity,
-        can_reject: true,
-        rejects: false,
-        laws: Vec::new(),
-    };
-    let mut body = rewriter.body(body);
-    let laws = rewriter.laws;
-    prune::unused_expectations(&facts, &original, &mut body);
+    fn run(&self, helpers: &mut Helpers) -> Vec<Sequence> {
+        let (context, Chooser { recording, concessions, effects, property, .. }) = (self.context, &self.chooser);
+        let facts_of = |body: &[Stmt]| Facts::new(context.krate, &self.test.function, &context.returns, body, &[]);
+        let mut original = if self.chooser.is_plain { &recording.plain_body } else { &recording.marked.body }.clone();
+        if let Some(Stmt::Expr(last, semicolon @ None)) = original.last_mut() {
+            *semicolon = Some(Default::default());
+            if is_success(last) {
+                original.pop();
+            }
+        }
+        if self.chooser.varies_names {
+            tie_equal_literals(&recording.marked, &mut original);
+        }
+        let stays_whole = concessions.stays_whole
+            || effects.change_anything()
+            || property.is_some()
+            || slice::is_entangled(&original);
+        let mut facts = facts_of(&original);
+        let lifts = self.may_lift && !stays_whole && self.fidelity != Fidelity::Verbatim;
+        let mut body = if lifts { slice::lift_loops(&facts, &original) } else { original.clone() };
+        if restore_columns_in_loops(&recording.marked, &mut body) {
+            facts = facts_of(&body);
+        }
 
-    let bodies = if stays_whole { vec![body] } else { slice::cut(&facts, &body) };
-    let sequence = |mut body: Vec<Stmt>| {
-        let teardown_start = teardown::find(&facts, marked, &mut body);
+        let forced = &context.config.forced_in(&self.test.name);
+        let mut rewriter = Rewriter::of_test(context, helpers, &facts, recording, forced);
+        (rewriter.fidelity, rewriter.keeps_assertions) = (self.fidelity, property.is_some());
+        let mut body = rewriter.body(body);
+        let laws = rewriter.laws;
+        prune::unused_expectations(&facts, &recording.plain_body, &mut body);
+        let bodies = if stays_whole { vec![body] } else { slice::cut(&facts, &body) };
+        bodies.into_iter().map(|body| self.sequence(&facts, helpers, &laws, body)).collect()
+    }
+
+    fn sequence(&self, facts: &Facts, helpers: &Helpers, laws: &[Law], mut body: Vec<Stmt>) -> Sequence {
+        let (config, test, Chooser { recording, concessions, effects, .. }) =
+            (self.context.config, self.test, &self.chooser);
+        let marked = &recording.marked;
+        let teardown_start =
+            if test.property.is_some() { body.len() } else { teardown::find(facts, marked, &mut body) };
         let teardown_length = body.len() - teardown_start;
-        if teardown_length == 0 && fidelity == Fidelity::Essentials {
+        if teardown_length == 0 && self.fidelity == Fidelity::Essentials {
             prune::idle_ending(&mut body);
         }
-        let roles = roles::assign(&facts, helpers, &body);
-        let mut inputs = inputs::choose(&body, &roles, recording, concessions);
-        let subject = subject(&facts, &body);
-        let pins = context.config.pins(&test.name, inputs.varied.iter().map(|input| input.field.name.as_str()));
-        inputs.needs_loop |= inputs
-            .varied
-            .iter()
-            .any(|input| pins.contains(&input.field.name) && marked.candidate(input.site).kind == Kind::Row);
+        let mut inputs = self.chooser.choose(&body, &roles::assign(facts, helpers, &body));
+        let subject = subject(facts, &body);
+        let pins = config.pins(&test.name, inputs.varied.iter().map(|input| input.field.name.as_str()));
+        let is_row = |site| matches!(marked.candidate(site).kind, Kind::Row | Kind::Column);
+        inputs.needs_loop |= inputs.varied.iter().any(|input| pins.contains(&input.field.name) && is_row(input.site));
         inputs.fixed.extend(pins.iter().map(|_| Fixed::Location));
         inputs.varied.retain(|input| !pins.contains(&input.field.name));
         let varies = |site: &Site| inputs.varied.iter().any(|input| input.site == *site);
-        let lengths = std::mem::take(&mut inputs.lengths);
-        let lengths: std::collections::HashMap<Site, Site> =
-            lengths.into_iter().filter(|(_, buffer)| varies(buffer)).collect();
+        inputs.lengths.retain(|_, buffer| varies(buffer));
         replace_exprs(&mut body, |expr| {
-            Site::of(expr)
-                .filter(|site| !varies(site) && !lengths.contains_key(site))
-                .map(|site| marked.candidate(site).expr.clone())
+            let site = Site::of(expr).filter(|site| !varies(site) && !inputs.lengths.contains_key(site))?;
+            Some(marked.candidate(site).expr.clone())
         });
-        inputs.lengths = lengths;
         prune::unused_items(&mut body, helpers);
         let is_checked_here = |law: &&Law| any_expr(&body[..], |expr| checks(expr, law));
-        let laws = laws.iter().filter(is_checked_here).cloned().collect();
-        Sequence { teardown_start: body.len() - teardown_length, body, inputs, laws, effects, subject }
-    };
-    bodies.into_iter().map(sequence).collect()
+        let mut laws: Vec<Law> = laws.iter().filter(is_checked_here).cloned().collect();
+        if test.property.is_some() {
+            let label = format!("{}{}`", super::PROPERTY, test.function.item.sig.ident);
+            body.insert(0, parse_quote!(fuzz_rt::property(#label);));
+            let id = LawId { function: test.name.clone(), label };
+            laws.push(Law { id, tolerance: Tolerance::Forced, place: test.function.place.clone() });
+        }
+        let (executor, teardown_start) =
+            (Executor::of(&test.function, concessions.fidelity), body.len() - teardown_length);
+        let may_hoist = config.sets_up_once(&test.name) && executor.is_none() && test.property.is_none();
+        let setup = Setup::of(&body[..teardown_start], concessions.clones_setup).filter(|_| may_hoist);
+        Sequence { teardown_start, body, inputs, laws, effects: *effects, subject, executor, setup }
+    }
+}
+
+/// A name has to be the same wherever the test has it.
+fn tie_equal_literals(marked: &Marked, body: &mut [Stmt]) {
+    let sites = sites_in(&*body);
+    replace_exprs(body, |expr| {
+        let written = &marked.candidate(Site::of(expr)?).expr;
+        let is_text = matches!(written, Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. }));
+        sites.iter().find(|site| is_text && marked.candidate(**site).expr == *written).map(|site| site.marker())
+    });
+}
+
+/// Columns are inputs only where their loop became one turn. Returns whether any loop had some.
+fn restore_columns_in_loops(marked: &Marked, body: &mut [Stmt]) -> bool {
+    let mut found = false;
+    for each in body.iter_mut().filter(|stmt| matches!(stmt, Stmt::Expr(Expr::ForLoop(_), _))) {
+        let is_own = matches!(each, Stmt::Expr(Expr::ForLoop(each), _) if each.body.stmts.first().and_then(Site::of_row).is_some());
+        replace_exprs(std::slice::from_mut(each), |expr| {
+            let column =
+                Some(marked.candidate(Site::of(expr)?)).filter(|candidate| is_own && candidate.kind == Kind::Column)?;
+            found = true;
+            Some(column.expr.clone())
+        });
+    }
+    found
 }
 
 fn checks(expr: &Expr, law: &Law) -> bool {

@@ -1,7 +1,7 @@
 //! Makes a test's closing statements run even when its middle rejects the input or panics.
 
 use super::assertions::{argument_of, observe};
-use super::facts::Facts;
+use super::facts::{Facts, Level};
 use super::prune;
 use crate::record::Marked;
 use crate::syntax::{Site, any_expr, last_name, replace_exprs, sites_in, variables};
@@ -60,7 +60,10 @@ pub fn find(facts: &Facts, marked: &Marked, body: &mut [Stmt]) -> usize {
     let starts = |&position: &usize| {
         closes(&body[position]) && (!is_observation(&body[position]) || calls(&body[position], CLOSING))
     };
-    let Some(start) = (tail.max(1)..body.len()).find(starts) else { return body.len() };
+    // Whatever the first call of the package is called, it is what the test is about.
+    let calls_package = |stmt: &Stmt| any_expr(stmt, |expr| facts.level(expr) == Level::Computed);
+    let earliest = body.iter().position(calls_package).unwrap_or(0) + 1;
+    let Some(start) = (tail.max(earliest)..body.len()).find(starts) else { return body.len() };
     let (middle, teardown) = body.split_at_mut(start);
     let earlier = sites_in(&*middle);
     replace_exprs(teardown, |expr| {
@@ -105,9 +108,11 @@ pub fn guard(mut body: Vec<Stmt>, start: usize) -> Vec<Stmt> {
         guarded.stmts = body.split_off(from);
         if !guarded.stmts.is_empty() {
             super::finish_with(&mut guarded.stmts, std::mem::replace(&mut result, parse_quote!(fuzz_outcome)));
-            let mut attempt: syn::ExprClosure = parse_quote!(|| ());
-            *attempt.body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: guarded });
-            body.push(parse_quote!(let fuzz_outcome = fuzz_rt::attempt(#attempt);));
+            body.push(if any_expr(&guarded.stmts[..], |expr| matches!(expr, Expr::Await(_))) {
+                parse_quote!(let fuzz_outcome = fuzz_rt::attempt_async(async #guarded).await;)
+            } else {
+                parse_quote!(let fuzz_outcome = fuzz_rt::attempt(|| #guarded);)
+            });
         }
         body.extend(closing);
     }

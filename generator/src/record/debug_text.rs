@@ -35,6 +35,15 @@ fn read(tokens: &[TokenTree], shape: &Shape) -> Option<Value> {
             items(tokens.first()?)?.iter().map(|byte| byte[0].to_string().parse().ok()).collect::<Option<_>>()?,
         ),
         Shape::Option(_) if is_word(tokens.first()?, "None") => Value::Items(Vec::new()),
+        Shape::Choice(variants) => {
+            let index = variants.iter().position(|(name, _)| tokens.first().is_some_and(|word| is_word(word, name)))?;
+            let fields = tokens.get(1).and_then(items).unwrap_or_default();
+            let field = |(field, shape): (&Vec<TokenTree>, _)| {
+                read(if field.get(1).is_some_and(|colon| is_punct(colon, ':')) { &field[2..] } else { field }, shape)
+            };
+            let fields = fields.iter().zip(shape.item(index).parts()).map(field).collect::<Option<_>>()?;
+            Value::Variant(index, Box::new(Value::Items(fields)))
+        }
         _ => Value::Items(
             items(tokens.last()?)?
                 .iter()

@@ -1,23 +1,30 @@
 //! Learns from one run of the tests which pass, and each candidate input's type and values.
 
 pub mod debug_text;
+mod fixtures;
+mod literals;
+mod named;
 mod probes;
 mod runner;
 mod sites;
+mod structured;
 mod types;
 
+pub use fixtures::Fixture;
+pub use named::Named;
 pub use runner::{Runner, listed_tests};
 pub use sites::{Kind, Marked};
 pub use types::Type;
 
-use crate::discover::TestId;
+use crate::discover::{Crate, Test, TestId};
 use crate::reason::{Reason, Skip};
 use crate::scratch::Scratch;
 use crate::suite::{Binary, Suite};
+use crate::summary::TestKind;
 use crate::syntax::Site;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use probes::Twins;
-use runner::Ending;
+use runner::{Ending, Job};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
@@ -32,7 +39,36 @@ pub struct Seen {
 
 pub struct Recording {
     pub marked: Marked,
+    /// The body with a site for each literal, and none for anything larger.
+    pub plain_body: Vec<syn::Stmt>,
     pub seen: HashMap<Site, Seen>,
+    pub fixtures: HashMap<Site, Fixture>,
+}
+
+impl Recording {
+    /// For a look at what could be inputs, before anything has run.
+    pub fn unrun(mut marked: Marked) -> Recording {
+        marked.settle_paths(|_| true);
+        Recording { plain_body: marked.body.clone(), marked, seen: HashMap::new(), fixtures: HashMap::new() }
+    }
+
+    fn new(
+        krate: &Crate,
+        test: &Test,
+        mut marked: Marked,
+        mut seen: HashMap<Site, Seen>,
+        scratch: &Scratch,
+    ) -> Recording {
+        let effects = krate.index.effects(&test.function.item.block);
+        let fixtures = if effects.files { fixtures::find(&seen, scratch) } else { HashMap::new() };
+        let mut plain = marked.clone();
+        plain.settle_paths(|_| false);
+        marked.settle_paths(|site| fixtures.contains_key(&site));
+        if test.property.is_none() {
+            structured::join(krate, &test.function, &mut marked, &mut seen);
+        }
+        Recording { marked, plain_body: plain.body, seen, fixtures }
+    }
 }
 
 /// Each test's recording, or why there is none.
@@ -46,7 +82,14 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
     let marked: Vec<BTreeMap<TestId, Marked>> = suite.binaries.iter().zip(wanted).map(mark).collect();
     let mut twins = Vec::new();
     for (binary, marked) in suite.binaries.iter().zip(&marked) {
-        let probed = marked.iter().filter(|(_, marked)| marked.candidates().next().is_some());
+        // A variant is no literal, so a test that names one may have an input and no site yet.
+        let names_type = |marked: &Marked| {
+            crate::syntax::any_expr(
+                &marked.body[..],
+                |expr| matches!(expr, syn::Expr::Path(path) if crate::syntax::last_name(&path.path).starts_with(char::is_uppercase)),
+            )
+        };
+        let probed = marked.iter().filter(|(_, marked)| marked.candidates().next().is_some() || names_type(marked));
         twins.push(Twins::new(
             &binary.krate,
             scratch.folder("twins").join(&binary.name),
@@ -57,23 +100,32 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
     let mut pending: Vec<usize> = (0..twins.len()).filter(|&index| !wanted[index].is_empty()).collect();
     while !pending.is_empty() {
         for (index, executable) in build_some(suite, &mut twins, &mut pending, scratch)? {
-            let krate = &suite.binaries[index].krate;
-            let twin = |id: TestId| {
-                (probes::twin_name(krate, id), krate.index.effects(&krate.test(id).function.item.block).any())
+            let (binary, krate) = (&suite.binaries[index], &suite.binaries[index].krate);
+            let job = |(id, numbers): (TestId, _)| Job {
+                test: probes::twin_name(krate, id),
+                has_effects: krate.index.effects(&krate.test(id).function.item.block).any(),
+                numbers,
             };
-            let built: Vec<TestId> = twins[index].built().collect();
-            let runs = suite.runner.run_all(&executable, &built.iter().copied().map(twin).collect::<Vec<_>>())?;
-            let mut runs: HashMap<TestId, _> = built.into_iter().zip(runs).collect();
-            for (&id, marked) in &marked[index] {
-                let recording = match (runs.remove(&id), twins[index].failed.remove(&id)) {
-                    (Some((ending, log)), _) => failure(ending, &krate.test(id).name, &executable, &suite.runner)?
-                        .map_or_else(|| Ok(Recording { marked: marked.clone(), seen: read_log(&log) }), Err),
-                    (None, Some(error)) => Err(Reason::DoesNotCompile.because(error)),
-                    (None, None) => Err(Reason::NoInputs.into()),
+            let runs = suite.runner.run_all(&executable, &twins[index].built().map(job).collect::<Vec<_>>())?;
+            for ((id, _), (ending, log)) in twins[index].built().zip(runs) {
+                let test = krate.test(id);
+                let recording = match ending {
+                    Ending::Passed => {
+                        Ok(Recording::new(krate, test, marked[index][&id].clone(), read_log(log), scratch))
+                    }
+                    Ending::Failed(why) => Err(whose_failure(binary, test, &executable, &suite.runner)?.because(why)),
+                    Ending::TimedOut => Err(Reason::Timeout
+                        .because(format!("it ran for over {}", humantime::format_duration(suite.runner.timeout)))),
                 };
                 all[index].insert(id, recording);
             }
         }
+    }
+    for ((recordings, twins), wanted) in all.iter_mut().zip(twins).zip(wanted) {
+        for id in wanted {
+            recordings.entry(*id).or_insert(Err(Reason::NoInputs.into()));
+        }
+        recordings.extend(twins.failed.into_iter().map(|(id, error)| (id, Err(Reason::DoesNotCompile.because(error)))));
     }
     Ok(all)
 }
@@ -99,42 +151,31 @@ fn build_some(
     for round in 1.. {
         batch.iter().try_for_each(|&index| twins[index].write())?;
         let build = suite.rebuild(scratch)?;
-        let executable = |&index: &usize| Some((index, suite.binaries[index].executable_in(&build)?));
-        if let Some(executables) = batch.iter().map(executable).collect() {
-            return Ok(executables);
+        let (mut built, mut is_settled) = (Vec::new(), true);
+        for &index in &batch {
+            match suite.binaries[index].executable_in(&build) {
+                Some(executable) => built.push((index, executable)),
+                None if twins[index].back_off(&build.errors, round >= MAX_ROUNDS) => is_settled = false,
+                None => twins[index].give_up(&build.explain(scratch)),
+            }
         }
-        let backed_off: Vec<bool> =
-            batch.iter().map(|&index| twins[index].back_off(&build.errors, round >= MAX_ROUNDS)).collect();
-        if !backed_off.contains(&true) {
-            bail!(
-                "the tests build, but not with unitfuzz's probes; this is a fault in unitfuzz\n\n{}",
-                build.explain(scratch)
-            );
+        if is_settled {
+            return Ok(built);
         }
     }
     unreachable!("each round takes out a probe or a twin")
 }
 
-/// If a twin fails, the test itself shows whose fault that is.
-fn failure(ending: Ending, test: &str, executable: &std::path::Path, runner: &Runner) -> Result<Option<Skip>> {
-    Ok(match ending {
-        Ending::Passed => None,
-        Ending::TimedOut => {
-            Some(Reason::Timeout.because(format!("it ran for over {}", humantime::format_duration(runner.timeout))))
-        }
-        Ending::Failed(why) => Some(match runner.run(executable, test)?.0 {
-            Ending::Passed => Reason::NotRepeatable.because(why),
-            Ending::Failed(why) => Reason::Fails.because(why),
-            Ending::TimedOut => Reason::Fails.because(why),
-        }),
-    })
+/// If a twin fails, the test itself shows whose fault that is. A doc test is not in the binary.
+fn whose_failure(binary: &Binary, test: &Test, executable: &std::path::Path, runner: &Runner) -> Result<Reason> {
+    let passes = binary.kind != TestKind::Doc && matches!(runner.run(executable, &test.name)?, Ending::Passed);
+    Ok(if passes { Reason::NotRepeatable } else { Reason::Fails })
 }
 
-fn read_log(log: &str) -> HashMap<Site, Seen> {
+fn read_log(log: runner::Log) -> HashMap<Site, Seen> {
     let mut seen: HashMap<Site, Seen> = HashMap::new();
-    for line in log.lines() {
-        let [site, ty, value] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
-        let Ok(site) = site.parse().map(Site) else { continue };
+    for (site, line) in log {
+        let Some((ty, value)) = line.split_once('\t') else { continue };
         match seen.get_mut(&site) {
             Some(known) => known.values.push(value.to_owned()),
             None => seen.extend(Type::parse(ty).map(|ty| (site, Seen { ty, values: vec![value.to_owned()] }))),

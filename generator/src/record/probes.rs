@@ -2,12 +2,12 @@
 
 use super::sites::{Kind, Marked};
 use crate::cargo::CompileError;
-use crate::discover::{Crate, TestId};
+use crate::discover::{Crate, ModuleId, TestId};
 use crate::shared::source::{self, Rewrite};
-use crate::syntax::{Site, print, replace_exprs};
+use crate::syntax::{Site, print, replace_exprs, single_name};
 use anyhow::Result;
 use quote::format_ident;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use syn::{Expr, Stmt, parse_quote};
@@ -18,8 +18,10 @@ const PROBE_MODULE: &str = include_str!("../../../templates/probe.rs");
 pub struct Twins<'a> {
     krate: &'a Crate,
     dir: PathBuf,
-    /// One for each module with twins.
-    files: BTreeSet<PathBuf>,
+    /// The files that are included in the crate's own.
+    mounted: BTreeSet<PathBuf>,
+    /// The lines at the start of each stand-in's file.
+    heads: BTreeMap<ModuleId, (PathBuf, Range<usize>)>,
     tests: BTreeMap<TestId, Twin<'a>>,
     /// Why the others do not compile.
     pub failed: BTreeMap<TestId, String>,
@@ -27,6 +29,8 @@ pub struct Twins<'a> {
 
 struct Twin<'a> {
     marked: &'a Marked,
+    /// What its probes add to the numbers of its sites, so that twins can share a log.
+    first_number: usize,
     /// Sites where a probe does not compile.
     unprobed: BTreeSet<Site>,
     file: PathBuf,
@@ -35,53 +39,56 @@ struct Twin<'a> {
 
 /// What the test runner calls a test's twin.
 pub fn twin_name(krate: &Crate, id: TestId) -> String {
-    let module = &krate.module(krate.test(id).function.module).path;
-    [&module[..], &[format!("unitfuzz_twin_{}", id.0)]].concat().join("::")
+    [krate.compiled_path(krate.test(id).function.module), vec![format!("unitfuzz_twin_{}", id.0)]].concat().join("::")
 }
 
 impl<'a> Twins<'a> {
     pub fn new(krate: &'a Crate, dir: PathBuf, tests: impl Iterator<Item = (TestId, &'a Marked)>) -> Self {
+        let mut numbers = 0;
         let twin = |(id, marked): (TestId, &'a Marked)| {
-            let file = dir.join(source::file_for(&krate.module(krate.test(id).function.module).path));
-            (id, Twin { marked, unprobed: BTreeSet::new(), file, lines: 0..0 })
+            let (file, first_number) = (dir.join(krate.scaffold_file(krate.test(id).function.module)), numbers);
+            numbers += marked.candidates().count();
+            (id, Twin { marked, first_number, unprobed: BTreeSet::new(), file, lines: 0..0 })
         };
-        Twins {
-            krate,
-            tests: tests.map(twin).collect(),
-            dir: dir.clone(),
-            files: BTreeSet::new(),
-            failed: BTreeMap::new(),
-        }
+        let tests: BTreeMap<TestId, Twin> = tests.map(twin).collect();
+        let mount_points =
+            tests.keys().map(|id| krate.scaffold_file(krate.mount_point(krate.test(*id).function.module)));
+        let mounted = mount_points.chain([source::file_for(&[]).into()]).map(|file| dir.join(file)).collect();
+        Twins { krate, tests, dir, mounted, heads: BTreeMap::new(), failed: BTreeMap::new() }
     }
 
     /// The files of the crate at `root`, with the twins mounted in them.
-    pub fn mount(&mut self, root: &Path) -> Result<Vec<(PathBuf, String)>> {
+    pub fn mount(&self, root: &Path) -> Result<Vec<(PathBuf, String)>> {
         let mut edits = Vec::new();
-        fs_err::create_dir_all(&self.dir)?;
-        fs_err::write(self.dir.join("probe.rs"), PROBE_MODULE)?;
-        self.files =
-            self.tests.values().map(|twin| twin.file.clone()).chain([self.dir.join(source::file_for(&[]))]).collect();
         for file in source::walk(root, false)? {
             let mut rewrite = Rewrite::relaxing_lints(&file);
-            let twins = |module: &[String]| self.files.get(&self.dir.join(source::file_for(module)));
+            let twins = |module: &[String]| self.mounted.get(&self.dir.join(source::file_for(module)));
             rewrite.mount(|module| twins(module).map(|twins| format!("#[cfg(test)] include!({twins:?});")));
             edits.push((file.path.clone(), rewrite.finish()));
         }
         Ok(edits)
     }
 
-    pub fn built(&self) -> impl Iterator<Item = TestId> {
-        self.tests.keys().copied()
+    /// Each twin that is left, and the numbers that its probes log.
+    pub fn built(&self) -> impl Iterator<Item = (TestId, Range<usize>)> {
+        self.tests
+            .iter()
+            .map(|(id, twin)| (*id, twin.first_number..twin.first_number + twin.marked.candidates().count()))
     }
 
     pub fn write(&mut self) -> Result<()> {
         let probe = self.dir.join("probe.rs");
         let mut texts: BTreeMap<PathBuf, String> =
-            self.files.iter().map(|file| (file.clone(), String::new())).collect();
-        texts.insert(
-            self.dir.join(source::file_for(&[])),
-            format!("#[allow(warnings)] pub(crate) mod unitfuzz_probe {{ include!({probe:?}); }}\n"),
-        );
+            self.mounted.iter().map(|file| (file.clone(), String::new())).collect();
+        self.heads.clear();
+        for (module, scaffold) in self.krate.scaffolds(self.tests.keys().map(|id| self.krate.test(*id).function.module))
+        {
+            self.heads.insert(module, (self.dir.join(&scaffold.file), 1..scaffold.head.lines().count() + 1));
+            texts.insert(self.dir.join(scaffold.file), scaffold.head);
+        }
+        *texts.entry(self.dir.join(source::file_for(&[]))).or_default() +=
+            &format!("#[allow(warnings)] pub(crate) mod unitfuzz_probe {{ include!({probe:?}); }}\n");
+        texts.insert(probe, PROBE_MODULE.to_owned());
         let mut line_counts: BTreeMap<PathBuf, usize> =
             texts.iter().map(|(file, text)| (file.clone(), text.lines().count())).collect();
         for (id, twin) in &mut self.tests {
@@ -96,34 +103,58 @@ impl<'a> Twins<'a> {
 
     /// Takes out the probes that errors point at, or else the twin. Returns whether any error was ours.
     pub fn back_off(&mut self, errors: &[CompileError], last_round: bool) -> bool {
-        let blamed = |twin: &Twin, error: &&CompileError| error.spans_in(&twin.file, &twin.lines).next().is_some();
+        let by_line: BTreeMap<(&Path, usize), &CompileError> = errors
+            .iter()
+            .rev()
+            .flat_map(|error| error.spans.iter().map(move |span| ((&*span.file, span.line), error)))
+            .collect();
+        let within = |file: &Path, lines: &Range<usize>| -> Vec<&CompileError> {
+            by_line.range((file, lines.start)..(file, lines.end)).map(|(_, error)| *error).collect()
+        };
+        let broken: HashMap<ModuleId, &CompileError> = self
+            .heads
+            .iter()
+            .filter_map(|(module, (file, lines))| Some((*module, *within(file, lines).first()?)))
+            .collect();
         let mut changed = false;
         self.tests.retain(|id, twin| {
-            let errors: Vec<&CompileError> = errors.iter().filter(|error| blamed(twin, error)).collect();
-            let before = twin.unprobed.len();
-            for error in &errors {
-                let sites = error.mentions(&twin.file, &twin.lines, &["see(", ".log("]);
-                let sites: Vec<Site> = sites.iter().filter_map(|number| number.parse().ok().map(Site)).collect();
-                let compound = twin
-                    .marked
-                    .candidates()
-                    .filter(|(_, candidate)| sites.is_empty() && !matches!(candidate.expr, Expr::Lit(_)));
-                twin.unprobed.extend(compound.map(|(site, _)| site).chain(sites.iter().copied()));
-            }
-            changed |= !errors.is_empty();
-            let gives_up = !errors.is_empty() && (last_round || twin.unprobed.len() == before);
-            self.failed.extend(gives_up.then(|| (*id, errors[0].message.clone())));
-            !gives_up
+            let (errors, before) = (within(&twin.file, &twin.lines), twin.unprobed.len());
+            errors.iter().for_each(|error| twin.unprobe(error));
+            let in_module =
+                self.krate.stand_ins_around(self.krate.test(*id).function.module).find_map(|id| broken.get(&id));
+            let fatal = errors
+                .first()
+                .filter(|_| last_round || twin.unprobed.len() == before)
+                .or(in_module.filter(|_| errors.is_empty()));
+            changed |= !errors.is_empty() || fatal.is_some();
+            self.failed.extend(fatal.map(|error| (*id, error.message.clone())));
+            fatal.is_none()
         });
         changed
+    }
+
+    pub fn give_up(&mut self, why: &str) {
+        self.failed.extend(std::mem::take(&mut self.tests).into_keys().map(|id| (id, why.to_owned())));
     }
 }
 
 impl Twin<'_> {
+    fn unprobe(&mut self, error: &CompileError) {
+        let numbers = error.mentions(&self.file, &self.lines, &["see(", "see_none(", "see_path(", ".log("]);
+        let site = |number: &String| number.parse::<usize>().ok()?.checked_sub(self.first_number).map(Site);
+        let sites: Vec<Site> = numbers.iter().filter_map(site).collect();
+        let compound = self
+            .marked
+            .candidates()
+            .filter(|(_, candidate)| sites.is_empty() && !matches!(candidate.expr, Expr::Lit(_)));
+        self.unprobed.extend(compound.map(|(site, _)| site).chain(sites.iter().copied()));
+    }
+
     fn function(&self, krate: &Crate, id: TestId) -> syn::ItemFn {
-        let probed = |site: &Site| !self.unprobed.contains(site);
+        let (test, probed) = (krate.test(id), |site: &Site| !self.unprobed.contains(site));
+        let number = |site: Site| syn::Index::from(self.first_number + site.0);
         let log = |site: Site| -> Stmt {
-            let (value, number) = (&self.marked.candidate(site).expr, syn::Index::from(site.0));
+            let (value, number) = (&self.marked.candidate(site).expr, number(site));
             parse_quote!(crate::unitfuzz_probe::Row(&#value).log(#number);)
         };
         let mut body = self.marked.body.clone();
@@ -133,18 +164,42 @@ impl Twin<'_> {
                 each.body.stmts.iter_mut().for_each(|stmt| {
                     Site::of_row(stmt).map(|(site, _)| log(site)).into_iter().for_each(|log| *stmt = log)
                 });
+                let columns = crate::syntax::sites_in(&each.body.stmts[..]).into_iter().filter(probed);
+                let columns: Vec<Stmt> =
+                    columns.filter(|site| self.marked.candidate(*site).kind == Kind::Column).map(log).collect();
+                each.body.stmts.splice(0..0, columns);
             }
         }
         replace_exprs(&mut body, |expr| {
-            let site =
-                Site::of(expr).filter(|site| probed(site) && self.marked.candidate(*site).kind != Kind::Constant)?;
-            let (value, number) = (&self.marked.candidate(site).expr, syn::Index::from(site.0));
-            Some(parse_quote!(crate::unitfuzz_probe::see(#number, #value)))
+            if let Some((site, path)) = Site::around(expr) {
+                let number = number(site);
+                return Some(if probed(&site) {
+                    parse_quote!(crate::unitfuzz_probe::see_path(#number, #path))
+                } else {
+                    path.clone()
+                });
+            }
+            let site = Site::of(expr).filter(probed)?;
+            let (candidate, number) = (self.marked.candidate(site), number(site));
+            let value = &candidate.expr;
+            match candidate.kind {
+                Kind::Constant | Kind::Column => None,
+                _ if single_name(value).is_some_and(|name| name == "None") => {
+                    Some(parse_quote!(crate::unitfuzz_probe::see_none(#number, None)))
+                }
+                _ => Some(parse_quote!(crate::unitfuzz_probe::see(#number, #value))),
+            }
         });
         self.marked.restore(&mut body);
+        let mut function = test.function.item.clone();
+        if let Some(property) = &test.property {
+            // Only the types of its parameters are wanted. The rest is there to infer them from.
+            let success = (function.sig.output != syn::ReturnType::Default).then(|| quote::quote!(Ok(())));
+            body.insert(property.limits.len(), parse_quote!(if true { return #success; }));
+            function.attrs.retain(|attribute| !attribute.path().is_ident("should_panic"));
+        }
         let constants =
             self.marked.candidates().filter(|(site, candidate)| candidate.kind == Kind::Constant && probed(site));
-        let mut function = krate.test(id).function.item.clone();
         function.block.stmts = constants.map(|(site, _)| log(site)).chain(body).collect();
         function.sig.ident = format_ident!("unitfuzz_twin_{}", id.0);
         function

@@ -1,8 +1,9 @@
 //! Finds the expressions of a test that could be inputs.
 
-use crate::discover::{Crate, Function, Origin};
+use super::literals::{is_empty_list, is_whole_value};
+use crate::discover::{Crate, Function, Origin, PARAMETER};
 use crate::syntax::macros::MacroCall;
-use crate::syntax::{Site, last_name, peel, variables};
+use crate::syntax::{Site, any_expr, each_expr, last_name, marker_arguments, replace_exprs, single_name, variables};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Stmt};
 
@@ -22,10 +23,18 @@ pub enum Kind {
     Constant,
     /// A variable of a `for` loop: each turn is a seed.
     Row,
+    /// A field of such a variable, with all its uses.
+    Column,
+    /// Whatever the test passes to a function of std that reads a file.
+    Path,
+    /// A written-out value, in place of the literals in it.
+    Joined,
+    /// A sample of a property's parameter.
+    Parameter,
 }
 
 /// A test's body with markers in place of its candidates.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Marked {
     pub body: Vec<Stmt>,
     candidates: Vec<Candidate>,
@@ -33,18 +42,59 @@ pub struct Marked {
 
 impl Marked {
     pub fn new(krate: &Crate, test: &Function) -> Marked {
-        let mut marker = Marker { krate, test, candidates: Vec::new(), is_argument: false, is_mutable: false };
+        let mut marker = Marker { krate, test, marked: Marked::default(), is_argument: false, is_mutable: false };
         let mut body = test.item.block.stmts.clone();
+        // A property's assertions hold for any parameters, but only with its own literals.
+        if any_expr(&body[..], |expr| marker_arguments(expr, PARAMETER).is_some()) {
+            replace_exprs(&mut body, |expr| {
+                Some(marker.marked.add(marker_arguments(expr, PARAMETER)?[0].clone(), Kind::Parameter).marker())
+            });
+            return Marked { body, ..marker.marked };
+        }
         for stmt in &mut body {
             marker.visit_stmt_mut(stmt);
             if let Stmt::Expr(Expr::ForLoop(each), _) = stmt {
-                let names = variables::declared(&each.pat).into_iter().map(|binding| &binding.ident);
-                let rows: Vec<Stmt> =
-                    names.map(|name| marker.add(syn::parse_quote!(#name), Kind::Row).row_marker(name)).collect();
-                each.body.stmts.splice(0..0, rows);
+                marker.marked.mark_rows(each);
             }
         }
-        Marked { body, candidates: marker.candidates }
+        Marked { body, ..marker.marked }
+    }
+
+    /// A constant or column that is known already keeps its site.
+    pub fn add(&mut self, expr: Expr, kind: Kind) -> Site {
+        let is_shared = matches!(kind, Kind::Constant | Kind::Column);
+        let known = is_shared.then(|| self.candidates.iter().position(|candidate| candidate.expr == expr));
+        Site(known.flatten().unwrap_or_else(|| {
+            self.candidates.push(Candidate { expr, kind });
+            self.candidates.len() - 1
+        }))
+    }
+
+    /// Marks the variables of a loop, and the fields of those that it uses in no other way.
+    fn mark_rows(&mut self, each: &mut syn::ExprForLoop) {
+        let mut rows = Vec::new();
+        for name in variables::declared(&each.pat).into_iter().map(|binding| &binding.ident) {
+            let is_column =
+                |expr: &Expr| matches!(expr, Expr::Field(field) if variables::of(&field.base) == Some(name));
+            let mut other_uses = 0;
+            each_expr(&each.body.stmts[..], |expr| {
+                other_uses += i32::from(variables::of(expr) == Some(name)) - i32::from(is_column(expr))
+            });
+            if other_uses == 0 {
+                replace_exprs(&mut each.body.stmts, |expr| {
+                    is_column(expr).then(|| self.add(expr.clone(), Kind::Column).marker())
+                });
+            }
+            rows.push(self.add(syn::parse_quote!(#name), Kind::Row).row_marker(name));
+        }
+        each.body.stmts.splice(0..0, rows);
+    }
+
+    /// Decides what each marker around a path is: a site, or nothing.
+    pub fn settle_paths(&mut self, is_site: impl Fn(Site) -> bool) {
+        replace_exprs(&mut self.body, |expr| {
+            Site::around(expr).map(|(site, path)| if is_site(site) { site.marker() } else { path.clone() })
+        });
     }
 
     pub fn candidate(&self, site: Site) -> &Candidate {
@@ -57,14 +107,14 @@ impl Marked {
 
     /// Puts back what the test wrote, at every marker that is left.
     pub fn restore(&self, stmts: &mut [Stmt]) {
-        crate::syntax::replace_exprs(stmts, |expr| Some(self.candidate(Site::of(expr)?).expr.clone()));
+        replace_exprs(stmts, |expr| Some(self.candidate(Site::of(expr)?).expr.clone()));
     }
 }
 
 struct Marker<'a> {
     krate: &'a Crate,
     test: &'a Function,
-    candidates: Vec<Candidate>,
+    marked: Marked,
     /// The expression about to be visited is an argument of a call.
     is_argument: bool,
     /// It is bound by `let mut` or borrowed by `&mut`.
@@ -72,13 +122,20 @@ struct Marker<'a> {
 }
 
 impl Marker<'_> {
-    fn add(&mut self, expr: Expr, kind: Kind) -> Site {
-        let known =
-            (kind == Kind::Constant).then(|| self.candidates.iter().position(|candidate| candidate.expr == expr));
-        Site(known.flatten().unwrap_or_else(|| {
-            self.candidates.push(Candidate { expr, kind });
-            self.candidates.len() - 1
-        }))
+    /// The path that a call of `fs::read`, `fs::read_to_string` or `File::open` takes.
+    fn path_read_by<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
+        let Expr::Call(call) = expr else { return None };
+        let Expr::Path(function) = &*call.func else { return None };
+        ["read", "read_to_string", "open"].contains(&&*last_name(&function.path)).then_some(())?;
+        let Origin::Foreign(path) = self.krate.origin(&function.path, self.test) else { return None };
+        call.args
+            .first()
+            .filter(|path| !is_whole_value(path))
+            .filter(|_| path.iter().any(|name| name == "fs" || name == "File"))
+    }
+
+    fn is_none(&self, expr: &Expr) -> bool {
+        matches!(expr, Expr::Path(path) if path.path.is_ident("None") && self.krate.origin(&path.path, self.test) != Origin::Package)
     }
 
     fn is_constant(&self, expr: &Expr) -> bool {
@@ -92,9 +149,12 @@ impl VisitMut for Marker<'_> {
         // An empty vector in a variable is there to be filled.
         if is_whole_value(expr) && (is_argument || !is_empty_list(expr)) {
             let is_array = matches!(expr, Expr::Array(_));
-            *expr = self.add(expr.clone(), if is_mutable && is_array { Kind::Buffer } else { Kind::Literal }).marker();
+            *expr = self
+                .marked
+                .add(expr.clone(), if is_mutable && is_array { Kind::Buffer } else { Kind::Literal })
+                .marker();
         } else if self.is_constant(expr) {
-            *expr = self.add(expr.clone(), Kind::Constant).marker();
+            *expr = self.marked.add(expr.clone(), Kind::Constant).marker();
         } else {
             let is_buffer = |value: &Expr| is_mutable && quote::quote!(#value).to_string().starts_with('0');
             let skipped = match MacroCall::of(expr) {
@@ -102,6 +162,7 @@ impl VisitMut for Marker<'_> {
                 Some(_) => 1,
                 None => 0,
             };
+            let path = self.path_read_by(expr).cloned();
             match expr {
                 Expr::Repeat(repeat) if is_buffer(&repeat.expr) => {}
                 Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
@@ -112,11 +173,18 @@ impl VisitMut for Marker<'_> {
                 }
                 Expr::Call(syn::ExprCall { func: callee, args, .. })
                 | Expr::MethodCall(syn::ExprMethodCall { receiver: callee, args, .. }) => {
+                    let is_constructor =
+                        single_name(callee).is_some_and(|name| name.to_string().starts_with(char::is_uppercase));
                     self.visit_expr_mut(callee);
                     for argument in args.iter_mut().skip(skipped) {
-                        self.is_argument = true;
-                        self.visit_expr_mut(argument);
+                        if skipped == 0 && !is_constructor && self.is_none(argument) {
+                            *argument = self.marked.add(argument.clone(), Kind::Literal).marker();
+                        } else {
+                            self.is_argument = true;
+                            self.visit_expr_mut(argument);
+                        }
                     }
+                    path.into_iter().for_each(|path| self.marked.add(path, Kind::Path).surround(&mut args[0]));
                 }
                 _ => visit_mut::visit_expr_mut(self, expr),
             }
@@ -134,65 +202,4 @@ impl VisitMut for Marker<'_> {
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
     fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
-}
-
-/// A tuple or option outside a list is several inputs, each with a name of its own.
-fn is_whole_value(expr: &Expr) -> bool {
-    match peel(expr) {
-        Expr::Tuple(_) | Expr::Repeat(_) => false,
-        Expr::Call(_) => MacroCall::of(peel(expr)).is_some() && is_literal(expr),
-        Expr::Path(path) => !path.path.is_ident("None") && is_literal(expr),
-        _ => is_literal(expr),
-    }
-}
-
-fn is_empty_list(expr: &Expr) -> bool {
-    matches!(peel(expr), Expr::Array(array) if array.elems.is_empty())
-        || MacroCall::of(peel(expr)).is_some_and(|call| call.arguments().next().is_none())
-}
-
-fn is_literal(expr: &Expr) -> bool {
-    if let Some(call) = MacroCall::of(expr) {
-        return call.name == "vec" && !call.repeats() && call.arguments().all(is_literal);
-    }
-    match expr {
-        Expr::Lit(literal) => !matches!(literal.lit, syn::Lit::CStr(_) | syn::Lit::Verbatim(_)),
-        Expr::Unary(unary) => !matches!(unary.op, syn::UnOp::Deref(_)) && is_number(&unary.expr),
-        Expr::Paren(paren) => is_literal(&paren.expr),
-        // A probe around a borrowed `vec!` would end the temporary's life early.
-        Expr::Reference(reference) => {
-            reference.mutability.is_none()
-                && is_literal(&reference.expr)
-                && !crate::syntax::any_expr(expr, |inner| MacroCall::of(inner).is_some())
-        }
-        Expr::Cast(cast) => {
-            is_number(&cast.expr) && matches!(&*cast.ty, syn::Type::Path(ty) if is_primitive(&last_name(&ty.path)))
-        }
-        Expr::Binary(binary) => is_number(&binary.left) && is_number(&binary.right),
-        Expr::Array(array) => array.elems.iter().all(is_literal),
-        Expr::Repeat(repeat) => is_literal(&repeat.expr),
-        Expr::Tuple(tuple) => !tuple.elems.is_empty() && tuple.elems.iter().all(is_literal),
-        Expr::Call(call) => {
-            crate::syntax::single_name(&call.func).is_some_and(|name| name == "Some")
-                && call.args.iter().all(is_literal)
-        }
-        Expr::Macro(mac) => ["concat", "include_str", "include_bytes"].contains(&last_name(&mac.mac.path).as_str()),
-        Expr::Path(path) => {
-            let segments: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-            let is_limit = |name: &String| {
-                ["MAX", "MIN", "NAN", "INFINITY", "NEG_INFINITY", "EPSILON", "MIN_POSITIVE"].contains(&name.as_str())
-            };
-            segments == ["None"] || matches!(&segments[..], [.., ty, name] if is_primitive(ty) && is_limit(name))
-        }
-        _ => false,
-    }
-}
-
-fn is_number(expr: &Expr) -> bool {
-    is_literal(expr)
-        && !matches!(expr, Expr::Reference(_) | Expr::Array(_) | Expr::Tuple(_) | Expr::Call(_) | Expr::Macro(_))
-}
-
-fn is_primitive(name: &str) -> bool {
-    matches!(super::Type::parse(name), Some(super::Type::Scalar(_)))
 }

@@ -1,7 +1,8 @@
 //! The types that inputs can have.
 
+use super::Named;
 use crate::shared::wire::{IntType, Shape, Value};
-use crate::syntax::last_name;
+use crate::syntax::{identifier, last_name, type_arguments};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use serde::{Deserialize, Serialize};
@@ -21,37 +22,38 @@ pub enum Type {
     Vec(Box<Type>),
     Tuple(Vec<Type>),
     Option(Box<Type>),
+    Named(Box<Named>),
 }
 
 impl Type {
     /// Reads what `std::any::type_name` printed.
     pub fn parse(name: &str) -> Option<Type> {
-        Type::of(&syn::parse_str(name).ok()?)
+        Type::of(&syn::parse_str(name).ok()?, &|_| None)
     }
 
-    fn of(ty: &syn::Type) -> Option<Type> {
-        let boxed = |inner| Type::of(inner).map(Box::new);
+    /// `named` knows the types that are not std's.
+    pub fn of(ty: &syn::Type, named: &dyn Fn(&syn::Path) -> Option<Named>) -> Option<Type> {
+        let boxed = |inner| Type::of(inner, named).map(Box::new);
         Some(match ty {
             syn::Type::Reference(reference) if reference.mutability.is_none() => Type::Ref(boxed(&reference.elem)?),
             syn::Type::Slice(slice) => Type::Slice(boxed(&slice.elem)?),
             syn::Type::Array(syn::TypeArray { elem, len, .. }) => {
                 Type::Array(boxed(elem)?, quote!(#len).to_string().parse().ok()?)
             }
-            syn::Type::Tuple(tuple) => Type::Tuple(tuple.elems.iter().map(Type::of).collect::<Option<_>>()?),
+            syn::Type::Tuple(tuple) => {
+                Type::Tuple(tuple.elems.iter().map(|item| Type::of(item, named)).collect::<Option<_>>()?)
+            }
             syn::Type::Path(syn::TypePath { path, .. }) => {
-                let argument = || match &path.segments.last()?.arguments {
-                    syn::PathArguments::AngleBracketed(arguments) => match arguments.args.first()? {
-                        syn::GenericArgument::Type(inner) => boxed(inner),
-                        _ => None,
-                    },
-                    _ => None,
-                };
-                match (path.segments[0].ident.to_string().as_str(), last_name(path).as_str()) {
-                    ("str", _) => Type::Str,
-                    ("alloc", "String") => Type::String,
-                    ("alloc", "Vec") => Type::Vec(argument()?),
-                    ("core", "Option") => Type::Option(argument()?),
-                    (name, _) => scalar_shape(name).map(|_| Type::Scalar(name.to_owned()))?,
+                let argument = || boxed(type_arguments(path).next()?);
+                let is_std = path.segments.len() == 1
+                    || ["std", "core", "alloc"].iter().any(|name| path.segments[0].ident == name);
+                match last_name(path).as_str() {
+                    "str" if is_std => Type::Str,
+                    "String" if is_std => Type::String,
+                    "Vec" if is_std => Type::Vec(argument()?),
+                    "Option" if is_std => Type::Option(argument()?),
+                    name if is_std && scalar_shape(name).is_some() => Type::Scalar(name.to_owned()),
+                    _ => Type::Named(named(path)?.into()),
                 }
             }
             _ => return None,
@@ -78,21 +80,31 @@ impl Type {
                 Shape::Tuple(items.iter().map(Type::shape).collect::<Option<_>>()?)
             }
             Type::Option(item) => Shape::Option(Box::new(item.shape()?)),
+            Type::Named(named) => named.shape()?,
             _ => return None,
         })
     }
 
-    pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
-        test(self)
-            || match self {
-                Type::Ref(inner)
-                | Type::Slice(inner)
-                | Type::Array(inner, _)
-                | Type::Vec(inner)
-                | Type::Option(inner) => inner.contains(test),
-                Type::Tuple(items) => items.iter().any(|item| item.contains(test)),
-                _ => false,
+    /// Itself, and every type inside it.
+    pub fn parts(&self) -> Vec<&Type> {
+        let inside: Vec<&Type> = match self {
+            Type::Ref(inner) | Type::Slice(inner) | Type::Array(inner, _) | Type::Vec(inner) | Type::Option(inner) => {
+                vec![inner]
             }
+            Type::Tuple(items) => items.iter().collect(),
+            Type::Named(named) => named.variants.iter().flat_map(|variant| &variant.fields).collect(),
+            _ => Vec::new(),
+        };
+        std::iter::once(self).chain(inside.into_iter().flat_map(Type::parts)).collect()
+    }
+
+    pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        self.parts().into_iter().any(test)
+    }
+
+    /// Whether it has a type of the package in it.
+    pub fn is_named(&self) -> bool {
+        self.contains(&|ty| matches!(ty, Type::Named(_)))
     }
 
     pub fn borrows(&self) -> bool {
@@ -107,6 +119,10 @@ impl Type {
             Type::String => quote!(String),
             Type::Ref(inner) => [quote!(&'a), inner.tokens()].into_iter().collect(),
             Type::Tuple(items) => tuple(items.iter().map(Type::tokens).collect()),
+            Type::Named(named) => {
+                let (name, lifetime) = (identifier(&named.name), named.borrows().then(|| quote!(<'a>)));
+                quote!(types::#name #lifetime)
+            }
             Type::Slice(item) | Type::Array(item, _) | Type::Vec(item) | Type::Option(item) => {
                 let item = item.tokens();
                 match self {
@@ -159,7 +175,17 @@ impl Type {
                 let (zero, items) = (item.shape().map(|shape| item.literal(&shape.zero())), each(item, items));
                 // An empty array still has to say its type.
                 let array = if items.is_empty() { quote!([#zero; 0]) } else { quote!([#(#items),*]) };
-                if matches!(self, Type::Vec(_)) { quote!(#array.to_vec()) } else { array }
+                match self {
+                    // The package's type need not be `Clone`.
+                    Type::Vec(_) if self.is_named() => quote!(Vec::from(#array)),
+                    Type::Vec(_) => quote!(#array.to_vec()),
+                    _ => array,
+                }
+            }
+            (Type::Named(named), Value::Variant(index, fields)) => {
+                let (variant, fields) =
+                    (&named.variants[*index], if let Value::Items(all) = &**fields { &all[..] } else { &[] });
+                named.build(variant, variant.fields.iter().zip(fields).map(|(ty, value)| ty.literal(value)))
             }
             _ => unreachable!("{value:?} was not decoded as a {self:?}"),
         }

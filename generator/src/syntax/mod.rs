@@ -2,10 +2,13 @@
 //! ordinary visitor see everything. Macro invocations are calls ([`macros`]), each variable has a
 //! name of its own ([`variables`]), and candidate inputs are numbered markers ([`Site`]).
 
+mod body;
 pub mod exprs;
 pub mod macros;
 pub mod print;
 pub mod variables;
+
+pub use body::{is_success, value_of_body};
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -22,6 +25,29 @@ impl Site {
     pub fn marker(self) -> Expr {
         let number = syn::Index::from(self.0);
         parse_quote!(__site(#number))
+    }
+
+    /// The same, for a value of one of the package's types.
+    pub fn data_marker(self) -> Expr {
+        let number = syn::Index::from(self.0);
+        parse_quote!(__site(#number, 0))
+    }
+
+    pub fn is_data(expr: &Expr) -> bool {
+        marker_arguments(expr, "__site").is_some_and(|arguments| arguments.len() > 1)
+    }
+
+    /// Marks an expression that may turn out to be a site, and leaves the sites inside it in sight.
+    pub fn surround(self, expr: &mut Expr) {
+        let number = syn::Index::from(self.0);
+        let mut call: syn::ExprCall = parse_quote!(__around(#number));
+        call.args.push(std::mem::replace(expr, Expr::PLACEHOLDER));
+        *expr = Expr::Call(call);
+    }
+
+    pub fn around(expr: &Expr) -> Option<(Site, &Expr)> {
+        let arguments = marker_arguments(expr, "__around")?;
+        Some((Site::numbered(&arguments[0])?, &arguments[1]))
     }
 
     pub fn of(expr: &Expr) -> Option<Site> {
@@ -48,7 +74,7 @@ impl Site {
 
 pub type Arguments = syn::punctuated::Punctuated<Expr, syn::Token![,]>;
 
-fn marker_arguments<'a>(expr: &'a Expr, marker: &str) -> Option<&'a Arguments> {
+pub fn marker_arguments<'a>(expr: &'a Expr, marker: &str) -> Option<&'a Arguments> {
     let Expr::Call(call) = expr else { return None };
     (single_name(&call.func)? == marker).then_some(&call.args)
 }
@@ -60,6 +86,22 @@ pub fn single_name(expr: &Expr) -> Option<&Ident> {
 
 pub fn last_name(path: &syn::Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+pub fn has_attribute(attributes: &[syn::Attribute], name: &str) -> bool {
+    attributes.iter().any(|attribute| last_name(attribute.path()) == name)
+}
+
+/// The types between the angle brackets at the end of a path.
+pub fn type_arguments(path: &syn::Path) -> impl Iterator<Item = &syn::Type> {
+    let arguments = match path.segments.last().map(|last| &last.arguments) {
+        Some(syn::PathArguments::AngleBracketed(list)) => Some(&list.args),
+        _ => None,
+    };
+    arguments
+        .into_iter()
+        .flatten()
+        .filter_map(|argument| if let syn::GenericArgument::Type(ty) = argument { Some(ty) } else { None })
 }
 
 /// Looks through `&`, `&mut`, `*` and parentheses.

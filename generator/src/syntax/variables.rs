@@ -3,7 +3,7 @@
 use super::{macros, map_words, single_name};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
@@ -30,13 +30,26 @@ pub fn restore(name: &Ident) -> Option<Ident> {
     is_variable(name).then(|| super::identifier(&written(name)))
 }
 
+/// Gives a function that is about to be inlined, and its variables, names that no other has.
+pub fn set_apart(function: &mut syn::ItemFn, number: usize) {
+    struct Apart(usize);
+    impl VisitMut for Apart {
+        fn visit_ident_mut(&mut self, name: &mut Ident) {
+            if is_variable(name) {
+                *name = format_ident!("{name}_{}", self.0);
+            }
+        }
+    }
+    Apart(number).visit_item_fn_mut(function);
+    function.sig.ident = format_ident!("{}{MARK}_{number}", function.sig.ident.unraw());
+}
+
 /// Numbers variables by first appearance, so that code which differs only in their names is equal.
 pub fn canonical(code: TokenStream) -> TokenStream {
-    let mut seen: Vec<Ident> = Vec::new();
+    let mut seen: HashMap<Ident, usize> = HashMap::new();
     map_words(code, &mut |word| {
-        let known = seen.iter().position(|known| known == word);
-        let number = is_variable(word).then(|| known.unwrap_or(seen.len()))?;
-        seen.extend(known.is_none().then(|| word.clone()));
+        let next = seen.len();
+        let number = is_variable(word).then(|| *seen.entry(word.clone()).or_insert(next))?;
         Some(format_ident!("{MARK}{number}").into_token_stream())
     })
 }

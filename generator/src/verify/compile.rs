@@ -1,17 +1,19 @@
 //! Traces compile errors to cases and inputs, and gives up as little as will mend them.
 
 use crate::cargo::CompileError;
+use crate::discover::Crate;
 use crate::emit::{Owner, Placed};
 use crate::plan::{Case, Concessions, Fidelity, Freedom, Plan};
 use crate::reason::Reason;
 use crate::record::{Recordings, Type};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 const INFERENCE: &[&str] = &["E0282", "E0283", "E0284", "E0790"];
 const LIFETIMES: &[&str] = &["E0373", "E0521", "E0597", "E0621", "E0716"];
 
 pub struct Blame<'a> {
+    pub krate: &'a Crate,
     pub plan: &'a Plan,
     pub recordings: &'a Recordings,
     pub placed: &'a [Placed],
@@ -21,30 +23,33 @@ pub struct Blame<'a> {
 
 /// What to give up for one case.
 enum Step {
-    Inputs { fields: BTreeSet<usize>, is_about_lifetimes: bool },
+    Inputs {
+        fields: BTreeSet<usize>,
+        is_about_lifetimes: bool,
+    },
     Fidelity(Fidelity),
+    /// Back to the literals alone.
+    Plain,
+    CloneSetup,
     Skip,
 }
 
 impl Blame<'_> {
     /// Returns whether any of the errors is in generated code.
     pub fn concede(&self, errors: &[&CompileError], concessions: &mut Concessions) -> bool {
+        let (harnesses, mut by_line) = (self.stage.join("harnesses"), BTreeMap::<_, Vec<&CompileError>>::new());
+        for error in errors {
+            // Later spans can be in a helper that the faulty code calls.
+            if let Some(span) = error.spans.iter().find(|span| span.file.starts_with(&harnesses)) {
+                by_line.entry((span.file.clone(), span.line)).or_default().push(error);
+            }
+        }
         let own_errors = |placed: &Placed| -> Vec<&CompileError> {
             let file = self.stage.join(&placed.file);
-            // Later spans can be in a helper that the faulty code calls.
-            let first_in_harness = |error: &CompileError| {
-                error
-                    .spans
-                    .iter()
-                    .find(|span| span.file.starts_with(self.stage.join("harnesses")))
-                    .map(|span| (span.file.clone(), span.line))
-            };
-            errors
-                .iter()
+            by_line
+                .range((file.clone(), placed.lines.start)..(file, placed.lines.end))
+                .flat_map(|(_, errors)| errors)
                 .copied()
-                .filter(|error| {
-                    first_in_harness(error).is_some_and(|(path, line)| path == file && placed.lines.contains(&line))
-                })
                 .collect()
         };
         let faulty: Vec<(&Placed, Vec<&CompileError>)> = self
@@ -59,6 +64,16 @@ impl Blame<'_> {
         for (placed, errors) in &faulty {
             match placed.owner {
                 Owner::Helper(helper) => drop(helpers.insert(helper)),
+                Owner::Module(module) => {
+                    let is_inside = |case: &&Case| {
+                        self.krate
+                            .stand_ins_around(case.module)
+                            .chain([self.krate.mount_point(case.module)])
+                            .any(|id| id == module)
+                    };
+                    let inside = self.plan.cases.iter().filter(is_inside);
+                    steps.extend(inside.map(|case| (case, Step::Skip, &errors[0].message)));
+                }
                 Owner::Case(position) => {
                     let case = &self.plan.cases[position];
                     steps.push((case, self.step(case, placed, errors, concessions), &errors[0].message));
@@ -84,6 +99,10 @@ impl Blame<'_> {
             .map(|member| concessions.tests.get(&member.test).map(|test| test.fidelity).unwrap_or_default())
             .min()
             .unwrap_or_default();
+        let is_plain = case
+            .members
+            .iter()
+            .all(|member| concessions.tests.get(&member.test).is_some_and(|test| test.plain_because.is_some()));
         let prefix = format!("{}.", placed.input);
         let names: BTreeSet<String> = errors
             .iter()
@@ -114,6 +133,8 @@ impl Blame<'_> {
             .flatten())
         .or_else(|| more_faithful(Fidelity::Verbatim).filter(|_| is_about_rewriting))
         .or_else(|| fields(&|field| is_named(field) && is_likely(field)))
+        .or_else(|| case.setup.filter(|setup| !setup.is_cloned).map(|_| Step::CloneSetup))
+        .or_else(|| case.fields.iter().any(|field| field.is_ambitious).then_some(Step::Plain).filter(|_| !is_plain))
         .or_else(|| fields(&is_likely))
         .or_else(|| more_faithful(Fidelity::Comparisons).filter(|_| !is_about_lifetimes && !has_code(&["E0435"])))
         .or_else(|| fields(&is_named))
@@ -131,6 +152,8 @@ impl Blame<'_> {
             let test = concessions.tests.entry(member.test).or_default();
             match &step {
                 Step::Skip => test.skip = Some(Reason::DoesNotCompile.because(message)),
+                Step::Plain => test.plain_because = Some(Reason::DoesNotCompile.because(message)),
+                Step::CloneSetup => test.clones_setup = true,
                 Step::Fidelity(fidelity) => test.fidelity = test.fidelity.max(*fidelity),
                 Step::Inputs { fields, is_about_lifetimes } => {
                     for &field in fields {

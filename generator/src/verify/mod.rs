@@ -95,6 +95,7 @@ pub fn verify(
                 )
             });
             let blame = compile::Blame {
+                krate: &binary.krate,
                 plan,
                 recordings: &recordings[index],
                 placed,

@@ -7,6 +7,7 @@ use crate::reason::{Reason, Skip};
 use crate::record::debug_text;
 use crate::replay::{Outcome, Replayer};
 use crate::shared::report::{Kind, Problem, UNCONFINED, UNEXPECTED_WRITE, stem};
+use crate::shared::wire::Value;
 use anyhow::{Result, ensure};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -17,6 +18,8 @@ enum Fault {
     /// The harness has to be told that this is expected.
     Writes,
     Fails(Skip),
+    /// These made-up seeds break a property. That is for fuzzing to report.
+    Seeds(Vec<Vec<Value>>),
 }
 
 /// Returns whether the case can stay. Panics and effects that the tests have too become `known`.
@@ -33,6 +36,12 @@ pub fn replay(
         let test = concessions.tests.entry(member.test).or_default();
         match fault {
             Fault::Writes => test.writes = true,
+            Fault::Seeds(seeds) => test.failing_seeds.extend(seeds),
+            Fault::Fails(skip)
+                if test.plain_because.is_none() && case.fields.iter().any(|field| field.is_ambitious) =>
+            {
+                test.plain_because = Some(skip)
+            }
             Fault::Fails(skip) if test.stays_whole => test.skip = Some(skip),
             // Cutting or rewriting may have lost something that the test needs.
             Fault::Fails(_) => (test.stays_whole, test.fidelity) = (true, test.fidelity.max(Fidelity::Comparisons)),
@@ -51,6 +60,7 @@ fn fault(
 ) -> Result<Option<Fault>> {
     let test = krate.test(member.test);
     let should_panic = test.function.has_attribute("should_panic");
+    let mut failing = Vec::new();
     for seed in &member.seeds {
         let input = case.encode(seed);
         let answer = replayer.run(&input)?;
@@ -72,13 +82,21 @@ fn fault(
             });
         };
         match &answer.outcome {
-            Outcome::Done if case.effects.any() && replayer.run(&input)?.outcome != Outcome::Done => {
+            Outcome::Done
+                if (case.effects.any() || case.setup.is_some()) && replayer.run(&input)?.outcome != Outcome::Done =>
+            {
                 return Ok(Some(Fault::Fails(
                     Reason::NotRepeatable.because("its values pass once, and fail the second time"),
                 )));
             }
             Outcome::Done => {}
-            Outcome::Rejected if should_panic => {}
+            Outcome::Rejected if should_panic || test.property.is_some() => {}
+            Outcome::Problem(problem) if test.property.is_some() && problem.kind != Kind::Effect => {
+                failing.push(seed.clone())
+            }
+            Outcome::Rejected if case.executor.as_ref().is_some_and(|executor| executor.main.is_none()) => {
+                return Ok(Some(Fault::Fails(Reason::Async.into())));
+            }
             Outcome::Rejected
                 if (case.writes || case.effects.leave_the_process()) && replayer.printed()?.contains(UNCONFINED) => {}
             Outcome::Rejected => return Ok(Some(Fault::Fails(Reason::SeedFails.into()))),
@@ -94,5 +112,5 @@ fn fault(
             },
         }
     }
-    Ok(None)
+    Ok((!failing.is_empty()).then_some(Fault::Seeds(failing)))
 }

@@ -98,7 +98,7 @@ fn largest(shape: &Shape) -> Option<i128> {
     match shape {
         Shape::Int(int) => Some(int.max().min(LARGE[1])),
         Shape::List(item) | Shape::Array(item, _) | Shape::Option(item) => largest(item).filter(|most| *most > 255),
-        Shape::Tuple(items) => items.iter().filter_map(largest).max(),
+        Shape::Tuple(_) | Shape::Choice(_) => shape.parts().filter_map(largest).max(),
         _ => None,
     }
 }
@@ -107,6 +107,11 @@ fn largest(shape: &Shape) -> Option<i128> {
 fn enlarge(shape: &Shape, value: &mut Value, number: i128) {
     match (shape, value) {
         (Shape::Int(int), Value::Int(old)) => *old = number.min(int.max()),
+        (Shape::Option(item), Value::Items(items)) if items.is_empty() => {
+            items.push(item.zero());
+            enlarge(item, &mut items[0], number);
+        }
+        (_, Value::Variant(index, fields)) => enlarge(shape.item(*index), fields, number),
         (_, Value::Items(items)) => {
             let unchanged = if matches!(shape, Shape::Tuple(_)) { 0 } else { items.len().saturating_sub(1) };
             items

@@ -1,6 +1,6 @@
 //! The one folder that harnesses may write to.
 
-use crate::{Outcome, engine, reject};
+use crate::{Outcome, engine, harness, judge, reject};
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
@@ -91,6 +91,16 @@ pub fn after_iteration() {
         DIRTY.store(false, Relaxed);
         let _ = scratch.refill();
     }
+}
+
+/// Stands where the test had the path of a file that it reads: the path of one with these contents.
+pub fn file(name: &str, contents: &[u8]) -> &'static str {
+    let write = |scratch: &Scratch| {
+        let path = scratch.root.join(format!("input-{name}"));
+        fs::write(&path, contents).ok()?;
+        path.into_os_string().into_string().ok()
+    };
+    harness::forever(&*judge::aside(|| write(SCRATCH.get()?)).unwrap_or_else(|| harness::unwind()))
 }
 
 /// Restores the working directory when dropped.

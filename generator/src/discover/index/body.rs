@@ -4,7 +4,7 @@ use crate::syntax::{is_punct, is_word, words};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Body {
     pub words: BTreeSet<String>,
     pub calls: Vec<Call>,
@@ -12,7 +12,7 @@ pub struct Body {
     pub bindings: Vec<(String, BTreeSet<String>)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Call {
     pub owner: Option<String>,
     pub name: String,

@@ -11,6 +11,10 @@ pub struct Effects {
     /// Mutable statics or the environment.
     pub state: bool,
     pub files: bool,
+    /// It creates or changes some of those files.
+    pub writes: bool,
+    /// It makes itself a temporary folder or file.
+    pub temporary: bool,
     /// Sockets or other programs.
     pub hosts: bool,
 }
@@ -20,12 +24,19 @@ impl Effects {
         *self = Effects {
             state: self.state | other.state,
             files: self.files | other.files,
+            writes: self.writes | other.writes,
+            temporary: self.temporary | other.temporary,
             hosts: self.hosts | other.hosts,
         };
     }
 
     pub fn any(self) -> bool {
         self != Effects::default()
+    }
+
+    /// Whether statements could act on each other through it. Reading files does not.
+    pub fn change_anything(self) -> bool {
+        (Effects { files: false, ..self }).any()
     }
 
     pub fn leave_the_process(self) -> bool {
@@ -50,6 +61,7 @@ impl Index {
                     let effects = self.effects_of(&signature.body);
                     let is_location = |parameter: &Parameter| {
                         parameter.is_location
+                            || (parameter.is_path && effects.files)
                             || (leaves_process && is_location_name(&parameter.name))
                             || (effects.any() && self.locates(&signature.body, &parameter.name))
                     };
@@ -62,13 +74,18 @@ impl Index {
                 }
             }
             if changes.is_empty() {
-                return;
+                break;
             }
             for (name, position, effects, locations) in changes {
                 let Some(signature) = self.functions.get_mut(&name).map(|all| &mut all[position]) else { continue };
                 signature.effects = effects;
                 signature.parameters.iter_mut().zip(locations).for_each(|(parameter, new)| parameter.is_location = new);
             }
+        }
+        for signature in self.functions.values().flatten().filter(|signature| !signature.is_test_code) {
+            self.package_effects.add(signature.effects);
+            self.package_reads_environment |=
+                signature.body.calls.iter().any(|call| call.owner.as_deref() == Some("env"));
         }
     }
 
@@ -82,8 +99,12 @@ impl Index {
 
     fn effects_of(&self, body: &Body) -> Effects {
         let uses = |names: &[&str]| names.iter().any(|name| body.words.contains(*name) && !self.defines(name));
+        // Argument parsers have a `Command` too.
+        let starts_programs =
+            uses(&["Command"]) && ["spawn", "output", "status", "exec"].iter().any(|run| body.words.contains(*run));
         let mut effects = Effects {
-            state: uses(&["set_var", "remove_var"]) || body.words.iter().any(|word| self.is_state(word)),
+            state: uses(&["set_var", "remove_var", "set_current_dir"])
+                || body.words.iter().any(|word| self.is_state(word)),
             files: uses(&[
                 "fs",
                 "File",
@@ -96,16 +117,15 @@ impl Index {
                 "set_current_dir",
                 "read_dir",
             ]),
-            hosts: uses(&[
-                "TcpStream",
-                "TcpListener",
-                "UdpSocket",
-                "UnixStream",
-                "UnixListener",
-                "to_socket_addrs"])
- // Argument parsers have a `Command` too.
- || (uses(&["Command"]) && ["spawn", "output", "status", "exec"].iter().any(|run| body.words.contains(*run))),
+            hosts: uses(&["TcpStream", "TcpListener", "UdpSocket", "UnixStream", "UnixListener", "to_socket_addrs"])
+                || starts_programs,
+            temporary: uses(&["temp_dir", "tempdir", "tempfile", "TempDir", "NamedTempFile"]),
+            writes: false,
         };
+        let is_writing = |call: &Call| {
+            ["create", "write", "copy", "append", "rename"].iter().any(|verb| call.name.starts_with(verb))
+        };
+        effects.writes = effects.files && body.calls.iter().any(is_writing);
         body.calls.iter().flat_map(|call| self.callees(call)).for_each(|callee| effects.add(callee.effects));
         effects
     }

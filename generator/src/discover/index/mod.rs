@@ -3,8 +3,10 @@
 
 mod body;
 mod effects;
+mod types;
 
 pub use effects::{Effects, is_location_argument};
+pub use types::TypeDefinition;
 
 use super::Cfg;
 use crate::syntax::{last_name, words};
@@ -14,7 +16,7 @@ use quote::ToTokens;
 use std::collections::{BTreeSet, HashMap};
 use syn::{ImplItem, Item, TraitItem};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Signature {
     owner: Option<String>,
     pub has_receiver: bool,
@@ -27,12 +29,14 @@ pub struct Signature {
     body: Body,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Parameter {
     pub name: String,
     pub takes_range: bool,
     /// A path, host, command or name of an environment variable.
     pub is_location: bool,
+    /// Its type is a path's. That makes it a location only where something opens files.
+    pub is_path: bool,
 }
 
 #[derive(Clone, Default)]
@@ -44,6 +48,10 @@ pub struct Index {
     /// A macro inside an `impl` may have defined methods.
     has_unseen_methods: bool,
     mutable_statics: BTreeSet<String>,
+    types: HashMap<String, Vec<TypeDefinition>>,
+    /// What the package's own functions touch, all together.
+    pub package_effects: Effects,
+    pub package_reads_environment: bool,
 }
 
 impl Index {
@@ -57,6 +65,10 @@ impl Index {
 
     pub fn has_unseen_methods(&self) -> bool {
         self.has_unseen_methods
+    }
+
+    pub fn types(&self, name: &str) -> &[TypeDefinition] {
+        self.types.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub fn is_state(&self, name: &str) -> bool {
@@ -91,13 +103,24 @@ impl Index {
             all.retain(|signature| !signature.is_test_code);
             !all.is_empty()
         });
+        for all in index.types.values_mut() {
+            all.retain(|definition| !definition.is_test_code);
+            all.iter_mut().for_each(|definition| definition.is_linked = true);
+        }
         index
     }
 
-    pub(super) fn add(&mut self, item: &Item, is_test_code: bool, cfg: &Cfg) {
+    pub(super) fn add(&mut self, item: &Item, module: &[String], is_test_code: bool, cfg: &Cfg) {
+        if let Some(definition) = TypeDefinition::of(item, module, is_test_code, cfg) {
+            self.types.entry(definition.name.clone()).or_default().push(definition);
+        }
         let mut function = |owner: Option<String>, extends, signature: &syn::Signature, body: TokenStream| {
             let entry = Signature::new(owner, extends, is_test_code, signature, body);
-            self.functions.entry(signature.ident.to_string()).or_default().push(entry);
+            let namesakes = self.functions.entry(signature.ident.to_string()).or_default();
+            // A macro can give each of a thousand tests the same helper.
+            if !namesakes.iter().rev().take(8).any(|other| *other == entry) {
+                namesakes.push(entry);
+            }
         };
         let name = match item {
             Item::Fn(item) => return function(None, false, &item.sig, item.block.to_token_stream()),
@@ -193,7 +216,8 @@ impl Signature {
                     String::new()
                 },
                 takes_range: types.iter().any(|word| word.contains("Range")),
-                is_location: ["Path", "PathBuf", "ToSocketAddrs"].iter().any(|name| types.contains(*name)),
+                is_location: types.contains("ToSocketAddrs"),
+                is_path: types.contains("Path") || types.contains("PathBuf"),
             })
         };
         let body = Body::scan(body);

@@ -73,7 +73,7 @@ impl<'e> Visit<'e> for Facts<'_> {
                 choice.arms.iter().for_each(|arm| self.bind(&arm.pat, &self.of(&choice.expr), false))
             }
             Expr::MethodCall(call) => self.called(expr, Some(&call.receiver), &call.args),
-            Expr::Call(call) => {
+            Expr::Call(call) if Site::of(expr).is_none() => {
                 let parameters =
                     variables::of(&call.func).and_then(|name| self.closures.get(name)).cloned().unwrap_or_default();
                 parameters

@@ -6,7 +6,7 @@ mod flow;
 use crate::discover::{Crate, Function, HelperId, Origin};
 use crate::syntax::exprs::{children, is_real_call};
 use crate::syntax::macros::MacroCall;
-use crate::syntax::{Site, any_expr, last_name, variables};
+use crate::syntax::{Site, any_expr, last_name, peel, variables};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use syn::visit::{self, Visit};
@@ -180,7 +180,15 @@ impl<'a> Facts<'a> {
 
     /// Whether a `let` has a type of the package and a call that must therefore produce it.
     pub fn converts_to_package(&self, local: &syn::Local) -> bool {
-        let has_call = local.init.as_ref().is_some_and(|init| any_expr(&*init.expr, is_real_call));
+        let only_holds = |part: &Expr| match part {
+            Expr::Call(call) => MacroCall::of(part)
+                .map_or_else(|| matches!(self.callee(call), Callee::Constructor(_)), |call| call.name == "vec"),
+            _ => false,
+        };
+        let has_call = local
+            .init
+            .as_ref()
+            .is_some_and(|init| any_expr(&*init.expr, |part| is_real_call(part) && !only_holds(peel(part))));
         has_call
             && matches!(&local.pat, Pat::Type(typed) if self.names_package(|visitor| visitor.visit_type(&typed.ty)))
     }
@@ -215,7 +223,8 @@ impl<'a> Facts<'a> {
         // Whatever is done to a value of the package may run its code.
         let operated_on = |fact: Fact| if fact.level > Level::Plain { fact.computed() } else { fact };
         if let Some(site) = Site::of(expr) {
-            return Fact::from(Source::Site(site));
+            let level = if Site::is_data(expr) { Level::Data } else { Level::Plain };
+            return Fact { level, ..Fact::from(Source::Site(site)) };
         }
         if let Some(call) = MacroCall::of(expr) {
             return match call.name.as_str() {
@@ -290,6 +299,15 @@ impl<'a> Facts<'a> {
                     element.add(Fact { direct: BTreeSet::new(), ranged: BTreeSet::new(), ..fact.clone() })
                 });
                 element
+            }
+            Expr::Block(inner) if !any_expr(expr, |part| matches!(part, Expr::Return(_) | Expr::Break(_))) => {
+                match children(expr).split_last().filter(|_| matches!(inner.block.stmts.last(), Some(Stmt::Expr(_, None)))) {
+                    Some((value, others)) => {
+                        let value = self.of(value);
+                        Fact { level: value.level.max(self.all(others.iter().copied()).level), ..value }
+                    }
+                    None => self.all(children(expr)),
+                }
             }
             Expr::Index(_) | Expr::Binary(_) => operated_on(self.all(children(expr))),
             _ => self.all(children(expr)),

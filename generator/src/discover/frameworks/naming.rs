@@ -1,0 +1,65 @@
+//! Finds the runner's name for each instance. Frameworks pad and escape names differently from
+//! release to release, so only their numbers and words are compared.
+
+use crate::discover::Test;
+use std::collections::HashMap;
+
+#[derive(Clone)]
+pub enum Segment {
+    /// `case_03_description` or `argument_3_value`.
+    Numbered(String, usize),
+    /// Made of this text, in lower case and with `_` for all else. The rest may follow `expects`.
+    Spelt(String),
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+impl Segment {
+    fn matches(&self, listed: &str) -> bool {
+        let listed = words(listed);
+        match self {
+            Segment::Numbered(start, number) => {
+                listed.strip_prefix(&words(start)[..]).and_then(|rest| rest.first()?.parse().ok()) == Some(*number)
+            }
+            Segment::Spelt(text) => listed
+                .strip_prefix(&words(text)[..])
+                .is_some_and(|rest| rest.first().is_none_or(|next| next == "expects")),
+        }
+    }
+}
+
+pub fn name_instances(tests: &mut [Test], listed: &[String]) {
+    let mut families: HashMap<String, Vec<usize>> = HashMap::new();
+    for (position, test) in tests.iter().enumerate().rev().filter(|(_, test)| !test.suffix.is_empty()) {
+        families.entry(test.name.replace("r#", "")).or_default().push(position);
+    }
+    for name in listed {
+        for (at, _) in name.match_indices("::") {
+            let Some(family) = families.get_mut(&name[..at].replace("r#", "")) else { continue };
+            let segments: Vec<&str> = name[at + 2..].split("::").collect();
+            let is_it = |position: &usize| {
+                let suffix = &tests[*position].suffix;
+                suffix.len() == segments.len() && suffix.iter().zip(&segments).all(|(own, listed)| own.matches(listed))
+            };
+            if let Some(found) = family.iter().rposition(is_it) {
+                tests[family.remove(found)].name.clone_from(name);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Segment;
+
+    #[test]
+    fn padding_and_escapes_do_not_matter() {
+        assert!(Segment::Numbered("case".into(), 3).matches("case_03_empty"));
+        assert!(!Segment::Numbered("case".into(), 1).matches("case_10"));
+        assert!(Segment::Numbered("_max_len".into(), 2).matches("max_len_2_u64__MAX"));
+        assert!(Segment::Spelt("-2, \"A b\"".into()).matches("_2_a_b_expects_4"));
+        assert!(!Segment::Spelt("1".into()).matches("_1_2_expects"));
+    }
+}

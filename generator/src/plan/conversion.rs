@@ -1,0 +1,77 @@
+//! From the stand-in for a type of the package, which is what an input holds, to the type itself.
+
+use crate::record::{Named, Type};
+use crate::syntax::{identifier, method_call};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{Expr, parse_quote};
+
+pub struct Conversion<'a> {
+    /// The module of the stand-ins.
+    pub types: &'a TokenStream,
+    /// The value that is being made can hold only `'static` references.
+    pub is_static: bool,
+}
+
+/// `x` for `*x`, where the compiler would add the star itself.
+fn without_star(place: &Expr) -> &Expr {
+    if let Expr::Unary(unary) = place { &unary.expr } else { place }
+}
+
+impl Conversion<'_> {
+    /// An expression that makes a `ty` from the place that holds its stand-in.
+    pub fn of(&self, ty: &Type, place: &Expr) -> Expr {
+        let receiver = without_star(place);
+        let mapped = |view: &str, item: &Type| -> Expr {
+            let (all, item) = (method_call(receiver.clone(), view), self.of(item, &parse_quote!(*item)));
+            parse_quote!(#all.map(|item| #item))
+        };
+        match ty {
+            Type::Named(named) => self.choose(named, place),
+            Type::Ref(_) if self.is_static => parse_quote!(fuzz_rt::forever(#place)),
+            _ if !ty.is_named() && !(self.is_static && ty.borrows()) => {
+                let is_copy = !ty.contains(&|part| matches!(part, Type::Vec(_) | Type::String));
+                if is_copy { place.clone() } else { method_call(receiver.clone(), "clone") }
+            }
+            Type::Vec(item) => {
+                let items = mapped("iter", item);
+                parse_quote!(#items.collect::<Vec<_>>())
+            }
+            Type::Array(item, _) => mapped("each_ref", item),
+            Type::Option(item) => mapped("as_ref", item),
+            Type::Tuple(items) => {
+                let items = items
+                    .iter()
+                    .zip((0..).map(syn::Index::from))
+                    .map(|(item, index)| self.of(item, &parse_quote!(#receiver.#index)));
+                parse_quote!((#(#items,)*))
+            }
+            _ => place.clone(),
+        }
+    }
+
+    fn choose(&self, named: &Named, place: &Expr) -> Expr {
+        let (types, name) = (self.types, identifier(&named.name));
+        let inner = Conversion { types, is_static: self.is_static || !named.has_lifetime };
+        let arms = named.variants.iter().map(|variant| {
+            let names: Vec<syn::Ident> = match &variant.field_names {
+                Some(names) => names.iter().map(|name| identifier(name)).collect(),
+                None => (0..variant.fields.len()).map(|index| format_ident!("field_{index}")).collect(),
+            };
+            let pattern = if variant.field_names.is_some() {
+                quote!({ #(#names),* })
+            } else {
+                variant.around(names.iter().map(|name| quote!(#name)))
+            };
+            let fields = variant
+                .fields
+                .iter()
+                .zip(&names)
+                .map(|(ty, name)| inner.of(ty, &parse_quote!(*#name)).into_token_stream());
+            let (own, built) = (identifier(&variant.name), named.build(variant, fields));
+            quote!(#types::#name::#own #pattern => #built)
+        });
+        let reference = if let Expr::Unary(unary) = place { unary.expr.to_token_stream() } else { quote!(&#place) };
+        parse_quote!(match #reference { #(#arms,)* })
+    }
+}
