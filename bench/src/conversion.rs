@@ -1,101 +1,99 @@
-//! The `gen` table. It runs one crate at a time, because it measures time.
+//! The `conversion` table: how many tests become cases, and whether those do what the tests did.
 
 use crate::subject::{Subject, json_lines, succeed, text};
-use crate::{Bench, heading, yes_or_no};
-use anyhow::{Result, ensure};
+use crate::{Bench, coverage, findings, heading, yes_or_no};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use std::collections::BTreeMap;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
 
-pub fn table(bench: &Bench) -> Result<()> {
+#[derive(Default)]
+struct Totals {
+    shares: Vec<f64>,
+    reasons: BTreeMap<String, usize>,
+    findings: Vec<String>,
+}
+
+/// With `--seconds 0` it leaves out all that needs cargo-fuzz.
+pub fn table(bench: &Bench) {
     heading(&[
         "Crate",
         "Fuzzed",
+        "Skipped",
         "Cases",
         "Seeds",
+        "Lines that seeds reach",
+        "Unchanged",
         "Builds",
         "Replays",
-        "Unchanged",
-        "Cold `cargo test`",
-        "Cold `gen`",
-        "Next `gen`",
-        "Memory",
     ]);
-    let (mut shares, mut reasons) = (Vec::new(), BTreeMap::<String, usize>::new());
-    for row in bench.listed_crates() {
-        let (name, version, features) = (row[0], row[1], row[2]);
-        let cold_dir = bench.work_dir.join("cold");
-        let empty_cold_dir = || if cold_dir.exists() { fs_err::remove_dir_all(&cold_dir) } else { Ok(()) };
-
-        // A copy of its own, because `cargo test` writes a lockfile.
-        let tested = Subject::fetch(bench, "tested", name, version, features)?;
-        succeed(tested.command("cargo").arg("fetch"))?;
-        empty_cold_dir()?;
-        let started = Instant::now();
-        tested
-            .command("cargo")
-            .args(["test", "--no-fail-fast"])
-            .args(&tested.features)
-            .env("CARGO_TARGET_DIR", &cold_dir)
-            .output()?;
-        let test_time = started.elapsed().as_secs_f64();
-
-        let subject = Subject::fetch(bench, "gen", name, version, features)?;
-        let before = subject.snapshot()?;
-        empty_cold_dir()?;
-        let generate = || measure(subject.unitfuzz("gen").args(&subject.features).env("CARGO_TARGET_DIR", &cold_dir));
-        let ((cold_time, peak_mb), (next_time, _)) = (generate()?, generate()?);
-        let lines = json_lines(&succeed(subject.unitfuzz("list").env("CARGO_TARGET_DIR", &cold_dir))?)?;
-        let tests: Vec<_> = lines.iter().filter(|line| line["reason"] == "test" && line["kind"] != "doc").collect();
-        let listed = row[3].parse::<usize>()? + row[4].parse::<usize>()?;
-        ensure!(tests.len() == listed, "{name} has {listed} tests, and unitfuzz names {}", tests.len());
-        let fuzzed = tests.iter().filter(|test| test["status"] == "fuzzed").count();
-        tests
-            .iter()
-            .filter(|test| test["status"] != "fuzzed")
-            .for_each(|test| *reasons.entry(text(test, "why").to_owned()).or_default() += 1);
-        shares.push(100.0 * fuzzed as f64 / listed as f64);
-
-        let fuzz_dir = if subject.dir.join("fuzz/unitfuzz").exists() { "fuzz/unitfuzz" } else { "fuzz" };
-        let cargo_fuzz = |arguments: &[&str]| {
-            succeed(
-                subject.isolated("cargo").args(["fuzz", arguments[0], "--fuzz-dir", fuzz_dir]).args(&arguments[1..]),
-            )
-        };
-        let builds = cargo_fuzz(&["build", "-s", "none"]).is_ok();
-        let replays = cargo_fuzz(&["list"])?
-            .lines()
-            .all(|target| cargo_fuzz(&["run", "-s", "none", target, "--", "-runs=0"]).is_ok());
-        let seeds = walkdir::WalkDir::new(subject.dir.join(fuzz_dir).join("corpus")).min_depth(2).into_iter().count();
-        println!(
-            "| {name} | {fuzzed} of {listed} ({:.0}%) | {} | {seeds} | {} | {} | {} | {test_time:.1} s | {cold_time:.1} s ({:.1}×) | {next_time:.1} s ({:.1}×) | {peak_mb} MB |",
-            shares[shares.len() - 1],
-            lines.iter().filter(|line| line["reason"] == "case").count(),
-            yes_or_no(builds),
-            yes_or_no(replays),
-            yes_or_no(subject.snapshot()? == before),
-            cold_time / test_time,
-            next_time / test_time,
-        );
-    }
-    println!("\nMean share: {:.1}%. Skipped: {reasons:?}", shares.iter().sum::<f64>() / shares.len() as f64);
-    Ok(())
+    let totals = Mutex::new(Totals::default());
+    bench.in_parallel(bench.listed_crates(), |listed| row(bench, &listed, &totals).context(listed[0]));
+    let Totals { shares, reasons, findings } = totals.into_inner().unwrap_or_default();
+    println!(
+        "\nMean share: {:.1}%. Skipped: {}\n",
+        shares.iter().sum::<f64>() / shares.len() as f64,
+        in_words(&reasons)
+    );
+    heading(findings::COLUMNS);
+    println!("{}", findings.join("\n"));
 }
 
-/// Seconds, and the peak resident megabytes of the process itself.
-fn measure(command: &mut Command) -> Result<(f64, u64)> {
-    let started = Instant::now();
-    let mut child = command.arg("--quiet").stdout(Stdio::null()).spawn()?;
-    let mut peak_kb = 0;
-    loop {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let reading =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
-        peak_kb = reading.unwrap_or(peak_kb);
-        if let Some(status) = child.try_wait()? {
-            ensure!(status.success(), "{command:?} failed");
-            return Ok((started.elapsed().as_secs_f64(), peak_kb / 1024));
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
+fn row(bench: &Bench, listed: &[&str], totals: &Mutex<Totals>) -> Result<String> {
+    let (name, subject) = (listed[0], Subject::fetch(bench, "conversion", listed[0], listed[1], listed[2])?);
+    let before = subject.snapshot()?;
+    succeed(subject.unitfuzz("gen").args(&subject.features))?;
+    let list = succeed(&mut subject.unitfuzz("list"))?;
+    fs_err::write(subject.dir.with_file_name(format!("{name}.jsonl")), &list)?;
+    let lines = json_lines(&list)?;
+    let (fuzzed, skipped): (Vec<&Value>, Vec<&Value>) =
+        lines.iter().filter(|line| line["reason"] == "test").partition(|test| test["status"] == "fuzzed");
+    let count = listed[3..6].iter().map(|count| count.parse::<usize>()).sum::<Result<usize, _>>()?;
+    ensure!(
+        fuzzed.len() + skipped.len() == count,
+        "it has {count} tests, and unitfuzz names {}",
+        fuzzed.len() + skipped.len()
+    );
+    let mut reasons = BTreeMap::new();
+    skipped.iter().for_each(|test| *reasons.entry(text(test, "why").to_owned()).or_default() += 1);
+    let share = 100.0 * fuzzed.len() as f64 / count as f64;
+    let cases = lines.iter().filter(|line| line["reason"] == "case").count();
+    let seeds = walkdir::WalkDir::new(subject.fuzz_dir().join("corpus")).min_depth(2).into_iter().count();
+    let is_unchanged = yes_or_no(subject.snapshot()? == before);
+    let (by_seeds, by_tests) = coverage::seeds_against_tests(&subject, listed, &fuzzed, &skipped)?;
+    let (builds, replays) = if bench.seconds > 0 { builds_and_replays(&subject)? } else { ("", "") };
+    let found =
+        (bench.seconds > 0).then(|| findings::rows(&subject, name, &subject.run(bench.seconds)?)).transpose()?;
+
+    let mut totals = totals.lock().ok().context("another row panicked")?;
+    totals.shares.push(share);
+    totals.findings.extend(found);
+    reasons.iter().for_each(|(why, count)| *totals.reasons.entry(why.clone()).or_default() += count);
+    Ok(format!(
+        "| {name} | {} of {count} ({share:.0}%) | {} | {cases} | {seeds} | {by_seeds} of {by_tests} ({:.1}%) | {is_unchanged} | {builds} | {replays} |",
+        fuzzed.len(),
+        in_words(&reasons),
+        100.0 * by_seeds as f64 / by_tests as f64,
+    ))
+}
+
+fn builds_and_replays(subject: &Subject) -> Result<(&'static str, &'static str)> {
+    let cargo_fuzz = |arguments: &[&str]| {
+        succeed(
+            subject
+                .isolated("cargo")
+                .args(["fuzz", arguments[0], "--fuzz-dir"])
+                .arg(subject.fuzz_dir())
+                .args(&arguments[1..]),
+        )
+    };
+    let builds = cargo_fuzz(&["build", "-s", "none"]).is_ok();
+    let replays = cargo_fuzz(&["list"])?
+        .lines()
+        .all(|target| cargo_fuzz(&["run", "-s", "none", target, "--", "-runs=0"]).is_ok());
+    Ok((yes_or_no(builds), yes_or_no(replays)))
+}
+
+fn in_words(reasons: &BTreeMap<String, usize>) -> String {
+    reasons.iter().map(|(why, count)| format!("{count} {why}")).collect::<Vec<_>>().join(", ")
 }

@@ -5,41 +5,46 @@ use crate::{Bench, heading, yes_or_no};
 use anyhow::Result;
 use serde_json::Value;
 
+pub const COLUMNS: &[&str] = &["Crate", "Rank", "Place", "Message", "Fails as a plain test"];
+
 pub fn table(bench: &Bench) {
-    heading(&["Crate", "Rank", "Place", "Message", "Fails as a plain test"]);
+    heading(COLUMNS);
     bench.in_parallel(bench.listed_crates(), |row| {
         let subject = Subject::fetch(bench, "findings", row[0], row[1], row[2])?;
-        let findings = subject.fuzz(bench.seconds)?;
-        let (expected, others): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| finding["rank"] == "expected");
-        let mut lines = vec![format!("| {} | {} expected | | | |", row[0], expected.len())];
-        for finding in others {
-            let message = text(finding, "message").lines().next().unwrap_or_default().replace('|', "/");
-            let reproduces = yes_or_no(reproduces(&subject, finding)?);
-            lines.push(format!(
-                "| {} | {} | {}:{} | {message} | {reproduces} |",
-                row[0],
-                text(finding, "rank"),
-                text(finding, "file"),
-                finding["line"]
-            ));
-        }
-        Ok(lines.join("\n"))
+        rows(&subject, row[0], &subject.fuzz(bench.seconds)?)
     });
+}
+
+pub fn rows(subject: &Subject, name: &str, findings: &[Value]) -> Result<String> {
+    let (expected, others): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| finding["rank"] == "expected");
+    let mut lines = vec![format!("| {name} | {} expected | | | |", expected.len())];
+    for finding in others {
+        let message = text(finding, "message").lines().next().unwrap_or_default().replace('|', "/");
+        let (rank, file, reproduces) =
+            (text(finding, "rank"), text(finding, "file"), yes_or_no(reproduces(subject, finding)?));
+        lines.push(format!("| {name} | {rank} | {file}:{} | {message} | {reproduces} |", finding["line"]));
+    }
+    Ok(lines.join("\n"))
 }
 
 /// Adds the finding as a test, runs that, and takes it out again.
 fn reproduces(subject: &Subject, finding: &Value) -> Result<bool> {
     let (before, id) = (subject.snapshot()?, text(finding, "id"));
     succeed(subject.unitfuzz("repro").args([id, "--write"]))?;
-    let target =
-        text(finding, "target").strip_prefix("test_").map_or("--lib".to_owned(), |name| format!("--test={name}"));
-    let test = || {
+    let (name, manifest) = (format!("finding_{id}"), subject.dir.join("Cargo.toml"));
+    // Published manifests switch the search for tests off.
+    if finding["target"] == "doc" {
+        fs_err::write(&manifest, format!("{}\n[[test]]\nname = \"{name}\"\n", fs_err::read_to_string(&manifest)?))?;
+    }
+    let test = |seconds: &str| {
         let mut command = subject.isolated("timeout");
-        command.args(["60", "cargo", "test", &target]).args(&subject.features).arg(format!("finding_{id}"));
+        command.args([seconds, "cargo", "test", "--tests", "--no-fail-fast", &name]).args(&subject.features);
+        subject.with_dependencies_of_gen(&mut command);
         command
     };
-    let compiles = test().arg("--no-run").output()?.status.success();
-    let fails = compiles && !test().output()?.status.success();
+    let compiles = test("600").arg("--no-run").output()?.status.success();
+    let fails = compiles && !test("10").output()?.status.success();
+    let _ = std::fs::remove_file(subject.dir.join(format!("tests/{name}.rs")));
     before.iter().try_for_each(
         |(path, bytes)| if fs_err::read(path)? == *bytes { Ok(()) } else { fs_err::write(path, bytes) },
     )?;

@@ -1,8 +1,14 @@
 //! Measures unitfuzz on published crates. docs/benchmarks.md has the method and the figures.
 
 mod conversion;
+mod cost;
+mod coverage;
 mod findings;
 mod known_panics;
+mod scale;
+#[allow(dead_code, unused_imports)]
+#[path = "../../runtime/mirror/source/mod.rs"]
+mod source;
 mod subject;
 
 use anyhow::{Result, ensure};
@@ -22,7 +28,7 @@ struct Cli {
     /// How many crates are fuzzed at once, each on one core
     #[arg(long, default_value_t = 1)]
     parallel: usize,
-    /// Which rows of crates.tsv
+    /// Which rows of crates.tsv: plain, hard or all
     #[arg(long, default_value = "plain")]
     set: String,
     /// Measure this executable, and not a release build of the checkout
@@ -35,8 +41,12 @@ struct Cli {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Table {
-    /// How many tests `gen` converts, and what that costs
+    /// How many tests become cases, and whether those do what the tests did
+    Conversion,
+    /// What `gen` costs
     Gen,
+    /// How that grows with the number of tests
+    Scale,
     /// Whether `run` finds the panics of known-panics.tsv
     KnownPanics,
     /// What `run` reports on current crates, and whether it reproduces
@@ -62,7 +72,7 @@ impl Bench {
     fn listed_crates(&self) -> Vec<Vec<&'static str>> {
         self.rows(include_str!("../crates.tsv"))
             .into_iter()
-            .filter(|row| row[6] == self.set || !self.crates.is_empty())
+            .filter(|row| row[6] == self.set || self.set == "all" || !self.crates.is_empty())
             .collect()
     }
 
@@ -70,11 +80,12 @@ impl Bench {
     fn in_parallel<T: Send>(&self, items: Vec<T>, measure: impl Fn(T) -> Result<String> + Sync) {
         let items = Mutex::new(items.into_iter());
         let next = || items.lock().ok()?.next();
-        let work = || {
+        let work = |lane: usize| {
+            subject::LANE.set(lane);
             std::iter::from_fn(next)
                 .for_each(|item| println!("{}", measure(item).unwrap_or_else(|error| format!("| failed: {error:#} |"))))
         };
-        std::thread::scope(|scope| (0..self.parallel).for_each(|_| drop(scope.spawn(work))));
+        std::thread::scope(|scope| (0..self.parallel).for_each(|lane| drop(scope.spawn(move || work(lane)))));
     }
 }
 
@@ -109,7 +120,9 @@ fn main() -> Result<()> {
     let unitfuzz = unitfuzz.map_or_else(|| build_unitfuzz(&work_dir), |path| Ok(std::path::absolute(path)?))?;
     let bench = Bench { unitfuzz, work_dir, crates, set, seconds, parallel };
     match table {
-        Table::Gen => conversion::table(&bench)?,
+        Table::Conversion => conversion::table(&bench),
+        Table::Gen => cost::table(&bench)?,
+        Table::Scale => scale::table(&bench)?,
         Table::KnownPanics => known_panics::table(&bench),
         Table::Findings => findings::table(&bench),
     }

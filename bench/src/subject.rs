@@ -8,6 +8,11 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
+thread_local! {
+    /// Which of the parallel workers this is. Each has a target folder, as fuzz targets share names.
+    pub static LANE: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 pub struct Subject<'a> {
     bench: &'a Bench,
     pub dir: PathBuf,
@@ -41,12 +46,31 @@ impl<'a> Subject<'a> {
         Ok(Subject { bench, dir, features })
     }
 
+    pub fn at(bench: &'a Bench, dir: PathBuf) -> Self {
+        Subject { bench, dir, features: Vec::new() }
+    }
+
     /// A command in the crate, building into the shared target folder.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        let shared = std::env::var_os("CARGO_TARGET_DIR").map_or(self.bench.work_dir.join("target"), PathBuf::from);
-        command.current_dir(&self.dir).env("CARGO_TARGET_DIR", shared);
+        command.current_dir(&self.dir).env("CARGO_TARGET_DIR", self.target_dir());
         command
+    }
+
+    pub fn target_dir(&self) -> PathBuf {
+        let first = std::env::var_os("CARGO_TARGET_DIR").map_or(self.bench.work_dir.join("target"), PathBuf::from);
+        if LANE.get() == 0 { first } else { format!("{}{}", first.display(), LANE.get() + 1).into() }
+    }
+
+    /// Makes a cargo command build where `gen` did and as it did, so that the dependencies are there.
+    pub fn with_dependencies_of_gen(&self, command: &mut Command) {
+        command
+            .env("CARGO_TARGET_DIR", self.target_dir().join("unitfuzz/build"))
+            .env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
+    }
+
+    pub fn fuzz_dir(&self) -> PathBuf {
+        Some(self.dir.join("fuzz/unitfuzz")).filter(|nested| nested.exists()).unwrap_or(self.dir.join("fuzz"))
     }
 
     /// The same without a network, for whatever runs others' code on hostile input.
@@ -65,6 +89,10 @@ impl<'a> Subject<'a> {
     /// Generates, fuzzes on one core, and returns the findings.
     pub fn fuzz(&self, seconds: u64) -> Result<Vec<Value>> {
         succeed(self.unitfuzz("gen").args(&self.features)).with_context(|| self.dir.display().to_string())?;
+        self.run(seconds)
+    }
+
+    pub fn run(&self, seconds: u64) -> Result<Vec<Value>> {
         let mut run = self.isolated(&self.bench.unitfuzz);
         let output =
             run.args(["run", "--message-format=json", "-j1", "--seed=1", &format!("--time={seconds}s")]).output()?;

@@ -1,12 +1,6 @@
-//! What `gen` makes of each kind of test and package.
+//! What `gen` makes of plain tests.
 
 use crate::support::{Package, Tree};
-
-fn harnesses(package: &Package) -> String {
-    let is_harness = |path: &std::path::Path| path.iter().any(|part| part == "harnesses");
-    let files = package.tree().into_iter().filter(|(path, _)| is_harness(path));
-    files.map(|(path, text)| format!("==> {}\n{}\n", path.display(), String::from_utf8(text).unwrap())).collect()
-}
 
 #[test]
 fn converts_each_shape_of_test() {
@@ -15,7 +9,7 @@ fn converts_each_shape_of_test() {
     package.run("unitfuzz gen").exits(0).says("cargo fuzz run -s none lib");
     assert_eq!(package.sources(), before);
     insta::assert_snapshot!("shapes_list", package.run("unitfuzz list").exits(0).stdout);
-    insta::assert_snapshot!("shapes_harnesses", harnesses(&package));
+    insta::assert_snapshot!("shapes_harnesses", package.harnesses());
 }
 
 #[test]
@@ -36,22 +30,12 @@ fn line_endings_and_a_byte_order_mark_make_no_difference() {
 }
 
 #[test]
-fn converts_a_binary_of_a_workspace_with_features() {
-    let package = Package::fixture("workspace");
-    package.run("unitfuzz gen").exits(101).says("choose one with -p: ");
-    let ran = package.run("unitfuzz gen -p tool --features quarters --message-format json").exits(0);
-    assert_eq!(ran.rows("test", &["name", "kind", "status", "target"]), ["tests::quarters bin fuzzed bin_tool"]);
-    // The features are remembered.
-    package.run("unitfuzz list -p tool").exits(0).says("Quarters { whole: u8 }, 1 seed");
-}
-
-#[test]
 fn skips_what_it_must_and_says_where_and_why() {
     let package = Package::fixture("skips");
     let before = package.sources();
     let ran = package.run("unitfuzz gen --test-timeout 3s --message-format json").exits(0);
     let expected = [
-        "src/lib.rs - negate (line 5) doc-test 5",
+        "src/lib.rs - negate (line 5) 5",
         "tests::fails fails 33",
         "tests::hangs timeout 38",
         "tests::ignored ignored 46",

@@ -5,5 +5,8 @@ mod configuration;
 mod conversion;
 mod examples;
 mod findings;
+mod migration;
+mod packages;
 mod regeneration;
+mod shapes;
 mod support;

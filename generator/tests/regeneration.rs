@@ -39,10 +39,14 @@ fn nothing_that_the_user_or_the_fuzzer_wrote_is_lost() {
     package.write("fuzz/corpus/lib/found", &found);
     package.write("fuzz/unitfuzz.toml", "# mine\n");
 
-    package.replace("src/lib.rs", "double(2), 4", "double(1 + double(1) as u8), 6");
+    package.replace(
+        "src/lib.rs",
+        "doubles() { assert_eq!(double(2), 4)",
+        "nests() { assert_eq!(double(1 + double(1) as u8), 6)",
+    );
     package.replace("fuzz/harnesses/lib/crate.rs", "fuzz_rt::DONE", "fuzz_rt::DONE // edited");
     package.run("unitfuzz gen").exits(101).says("crate.rs was edited").says("--force");
-    package.run("unitfuzz gen --force").exits(0);
+    package.run("unitfuzz gen --force").exits(0).says("no case can take 1 input");
     assert!(!package.dir.join(seed_path).exists());
     assert_eq!(package.tree()[Path::new("fuzz/corpus/lib/found")], found);
     assert_eq!(package.read("fuzz/unitfuzz.toml"), "# mine\n");

@@ -102,6 +102,12 @@ impl Package {
         self.tree().into_iter().filter(|(path, _)| !path.iter().any(|part| part == "fuzz")).collect()
     }
 
+    /// The harness files, one after the other.
+    pub fn harnesses(&self) -> String {
+        let files = self.tree().into_iter().filter(|(path, _)| path.iter().any(|part| part == "harnesses"));
+        files.map(|(path, text)| format!("==> {}\n{}\n", path.display(), String::from_utf8(text).unwrap())).collect()
+    }
+
     /// `line` is a program and its arguments, separated by spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split(' ');

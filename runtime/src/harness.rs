@@ -59,15 +59,7 @@ impl<T, E> OrReject for Result<T, E> {
     type Value = T;
     type Error = E;
     fn or_reject(self) -> Outcome<T> {
-        self.or_else(|_| {
-            // This is how a test hears that a thread or task panicked.
-            let error = std::any::type_name::<E>();
-            if error.ends_with("::JoinError") || error.contains("Box<dyn core::any::Any") {
-                escaped()
-            } else {
-                reject()
-            }
-        })
+        self.or_else(|_| reject())
     }
     fn err_or_reject(self) -> Outcome<E> {
         self.err().or_reject()

@@ -22,6 +22,7 @@ pub use resolve::{Origin, spell};
 pub use walk::{Root, read, read_docs};
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(usize);
@@ -91,6 +92,8 @@ pub struct Function {
     pub line_offset: usize,
     /// The helpers and constants declared in its body, or in the body that it is declared in.
     nested: HashMap<String, Definition>,
+    /// The items of the body that it is declared in.
+    pub surrounding: Rc<Vec<syn::Item>>,
     pub too_large: bool,
 }
 

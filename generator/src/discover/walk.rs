@@ -249,8 +249,8 @@ impl<'a> Walker<'a> {
         let folder = place.file.rsplit_once('/').map_or("", |(folder, _)| folder);
         let Lowering { items, too_large, .. } = Lowering::run(&mut item, self.root.cfg, &self.test_macros, folder);
         let scope = &Scope { is_test: true, ..scope.clone() };
-        let mut nested = outer.clone();
-        for inner in items {
+        let (mut nested, first_helper) = (outer.clone(), self.krate.helpers.len());
+        for inner in items.iter().cloned() {
             self.krate.index.add(&inner, &self.krate.modules[scope.module.0].path, true, self.root.cfg);
             if let Item::Use(import) = &inner {
                 self.import(&import.tree, Vec::new(), scope.module);
@@ -259,7 +259,14 @@ impl<'a> Walker<'a> {
                 nested.insert(name, definition);
             }
         }
-        Function { item, module: scope.module, place, line_offset: scope.line_offset, nested, too_large }
+        let items = Rc::new(items);
+        for helper in self.krate.helpers[first_helper..].iter_mut().filter(|helper| helper.surrounding.is_empty()) {
+            helper.surrounding = items.clone();
+            // One may call another that comes after it.
+            helper.nested = nested.clone().into_iter().chain(std::mem::take(&mut helper.nested)).collect();
+        }
+        let (line_offset, surrounding) = (scope.line_offset, Rc::default());
+        Function { item, module: scope.module, place, line_offset, nested, surrounding, too_large }
     }
 
     fn module(&mut self, item: syn::ItemMod, scope: &Scope) -> Result<()> {

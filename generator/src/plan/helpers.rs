@@ -6,11 +6,11 @@ use super::laws::Law;
 use super::rewrite::Rewriter;
 use super::roles::{self, Role};
 use super::{Context, Fidelity, prune};
-use crate::discover::HelperId;
+use crate::discover::{Function, HelperId};
 use crate::syntax::{any_expr, each_expr, variables, words};
 use std::collections::{BTreeSet, HashMap};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ItemFn, Stmt, parse_quote};
+use syn::{Expr, Item, ItemFn, Stmt, parse_quote};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VersionId(pub usize);
@@ -163,8 +163,9 @@ impl Helpers {
         let mut roles = roles::assign(&facts, self, &body);
         let (used_before, used_now) = (variables::mentioned(&original[..]), variables::mentioned(&body[..]));
         let (mut kept, mut kept_roles) = (Vec::new(), Vec::new());
-        let is_unchanged =
-            as_it_is || (!rejects && without_marks(&body) == *original && self.calls_only_originals(&body));
+        let is_unchanged = as_it_is
+            || names_local_type(function)
+            || (!rejects && without_marks(&body) == *original && self.calls_only_originals(&body));
         for (position, (parameter, level)) in function.item.sig.inputs.iter().zip(levels).enumerate() {
             let syn::FnArg::Typed(parameter) = parameter else { continue };
             let names: BTreeSet<_> =
@@ -182,6 +183,13 @@ impl Helpers {
         if is_unchanged {
             return Version { helper, rewritten: None, rejects: false, kept, roles: kept_roles, laws: Vec::new() };
         }
+        // The rewritten copy is outside the body that the original is in.
+        let is_movable = |item: &&Item| {
+            matches!(item, Item::Use(_) | Item::Const(_))
+                || matches!(item, Item::Fn(other) if other.sig.ident != function.item.sig.ident)
+        };
+        let moved = function.surrounding.iter().filter(is_movable).cloned().map(Stmt::Item);
+        body.splice(0..0, moved.filter(|item| !original.contains(item)));
         prune::unused_items(&mut body, self);
         self.unify(&mut body);
         Version {
@@ -199,6 +207,22 @@ impl Helpers {
         self.used_by(body, &mut used);
         used.is_empty()
     }
+}
+
+/// Whether a helper inside a test has a type or static from the body of that test, which no copy could name.
+fn names_local_type(helper: &Function) -> bool {
+    let used = words(&helper.item);
+    helper.surrounding.iter().any(|item| match item {
+        Item::Struct(syn::ItemStruct { ident, .. })
+        | Item::Enum(syn::ItemEnum { ident, .. })
+        | Item::Trait(syn::ItemTrait { ident, .. })
+        | Item::Type(syn::ItemType { ident, .. })
+        | Item::Static(syn::ItemStatic { ident, .. }) => used.contains(&ident.to_string()),
+        Item::Use(import) => !words(import).is_disjoint(
+            &words(&helper.item.sig).into_iter().filter(|word| word.starts_with(char::is_uppercase)).collect(),
+        ),
+        _ => false,
+    })
 }
 
 /// The code with every helper call naming the original.

@@ -148,7 +148,8 @@ impl Chooser<'_> {
 
     fn as_written(&self, site: Site) -> Option<Bound> {
         let (seen, kind) = (self.recording.seen.get(&site)?, self.recording.marked.candidate(site).kind);
-        let widest = if kind == Kind::Buffer { Freedom::SameLength } else { Freedom::AnyLength };
+        let widest =
+            if matches!(kind, Kind::Buffer | Kind::Parameter) { Freedom::SameLength } else { Freedom::AnyLength };
         let binding = Binding::new(&seen.ty, self.concessions.freedoms.get(&site).copied().unwrap_or(widest))?;
         let shape = binding.field.shape().filter(|_| kind != Kind::Path)?;
         let values = seen

@@ -9,7 +9,7 @@ use super::{Context, Fidelity};
 use crate::config::Forced;
 use crate::record::Recording;
 use crate::syntax::macros::MacroCall;
-use crate::syntax::{Site, any_expr, method_call};
+use crate::syntax::{Site, any_expr, method_call, variables, words};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Stmt, parse_quote};
 
@@ -150,7 +150,12 @@ impl<'a> Rewriter<'a> {
     fn unwrap(&mut self, call: &syn::ExprMethodCall) -> Option<Expr> {
         let method = call.method.to_string();
         let replacement = match (method.as_str(), call.args.len()) {
-            _ if self.facts.krate.index.has_method(&method) || self.fidelity == Fidelity::Verbatim => return None,
+            _ if joins(&call.receiver)
+                || self.facts.krate.index.has_method(&method)
+                || self.fidelity == Fidelity::Verbatim =>
+            {
+                return None;
+            }
             ("unwrap", 0) | ("expect", 1) => "or_reject",
             ("unwrap_err", 0) | ("expect_err", 1) => "err_or_reject",
             _ => return None,
@@ -162,6 +167,17 @@ impl<'a> Rewriter<'a> {
             return Some(parse_quote!(#receiver.unwrap_or_else(|poisoned| poisoned.into_inner())));
         }
         self.can_reject.then(|| self.propagate(method_call(receiver, replacement)))
+    }
+}
+
+/// Whether this waits for a thread or task. Its error is how a panic there gets out, and no rejection.
+fn joins(expr: &Expr) -> bool {
+    match expr {
+        Expr::MethodCall(call) => call.method == "join" && call.args.is_empty(),
+        Expr::Await(task) => {
+            variables::of(&task.base).is_some() || words(&task.base).iter().any(|word| word.starts_with("spawn"))
+        }
+        _ => false,
     }
 }
 
@@ -212,6 +228,9 @@ impl VisitMut for Rewriter<'_> {
         let is_test = self.recording.is_some();
         match expr {
             Expr::MethodCall(call) => self.unwrap(call).into_iter().for_each(|replacement| *expr = replacement),
+            Expr::Try(attempt) if is_test && joins(&attempt.expr) => {
+                *expr = method_call((*attempt.expr).clone(), "unwrap")
+            }
             Expr::Try(attempt) if is_test && self.can_reject => {
                 *attempt.expr = method_call((*attempt.expr).clone(), "or_reject")
             }

@@ -14,7 +14,7 @@ use syn::{Expr, Stmt};
 pub enum Fixed {
     /// A path, host, command or name of an environment variable.
     Location,
-    /// Of a path's type. That is a location only if something opens files.
+    /// It has the type or name of one. It is one only in a test that leaves the process.
     PathType,
     Unsafe,
     Delay,

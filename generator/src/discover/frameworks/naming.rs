@@ -8,8 +8,8 @@ use std::collections::HashMap;
 pub enum Segment {
     /// `case_03_description` or `argument_3_value`.
     Numbered(String, usize),
-    /// Made of this text, in lower case and with `_` for all else. The rest may follow `expects`.
-    Spelt(String),
+    /// test-case's: `test_case_3_…`, or before 3.4 this text in lower case and with `_` for all else.
+    Spelt(String, usize),
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -23,7 +23,12 @@ impl Segment {
             Segment::Numbered(start, number) => {
                 listed.strip_prefix(&words(start)[..]).and_then(|rest| rest.first()?.parse().ok()) == Some(*number)
             }
-            Segment::Spelt(text) => listed
+            Segment::Spelt(_, number)
+                if listed.len() > 2 && listed[..2] == ["test", "case"] && listed[2].parse::<usize>().is_ok() =>
+            {
+                listed[2].parse() == Ok(*number)
+            }
+            Segment::Spelt(text, _) => listed
                 .strip_prefix(&words(text)[..])
                 .is_some_and(|rest| rest.first().is_none_or(|next| next == "expects")),
         }
@@ -59,7 +64,8 @@ mod tests {
         assert!(Segment::Numbered("case".into(), 3).matches("case_03_empty"));
         assert!(!Segment::Numbered("case".into(), 1).matches("case_10"));
         assert!(Segment::Numbered("_max_len".into(), 2).matches("max_len_2_u64__MAX"));
-        assert!(Segment::Spelt("-2, \"A b\"".into()).matches("_2_a_b_expects_4"));
-        assert!(!Segment::Spelt("1".into()).matches("_1_2_expects"));
+        assert!(Segment::Spelt("-2, \"A b\"".into(), 1).matches("_2_a_b_expects_4"));
+        assert!(!Segment::Spelt("1".into(), 1).matches("_1_2_expects"));
+        assert!(Segment::Spelt("1".into(), 2).matches("test_case_2_anything"));
     }
 }

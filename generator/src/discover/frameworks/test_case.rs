@@ -49,16 +49,17 @@ pub fn instances(function: &ItemFn) -> Vec<Instance> {
     for attribute in function.attrs.iter().filter(|attribute| OWN.contains(&&*last_name(attribute.path()))) {
         let Ok(row) = attribute.parse_args_with(parse_row) else { continue };
         if last_name(attribute.path()) == "test_case" {
-            instances.push(instance(function, &row.arguments, &row, row.description.as_deref()));
+            instances.push(instance(function, &row.arguments, &row, row.description.as_deref(), instances.len() + 1));
         } else {
-            let all = combinations(row.arguments.iter().cloned().map(alternatives));
-            instances.extend(all.iter().map(|arguments| instance(function, arguments, &row, None)));
+            for arguments in combinations(row.arguments.iter().cloned().map(alternatives)) {
+                instances.push(instance(function, &arguments, &row, None, instances.len() + 1));
+            }
         }
     }
     instances
 }
 
-fn instance(function: &ItemFn, arguments: &[Expr], row: &Row, description: Option<&str>) -> Instance {
+fn instance(function: &ItemFn, arguments: &[Expr], row: &Row, description: Option<&str>, number: usize) -> Instance {
     let first_word = row.expectation.clone().into_iter().next().map(|token| token.to_string());
     let mut function = function.clone();
     if let Some(word) = &first_word {
@@ -79,5 +80,5 @@ fn instance(function: &ItemFn, arguments: &[Expr], row: &Row, description: Optio
     let bindings = parameters(&function).zip(arguments).map(|(parameter, value)| bind(&function, parameter, value));
     let test = plain_test(&function, bindings.collect(), &function.attrs, OWN);
     let name = description.map_or_else(|| quote::quote!(#(#arguments),*).to_string(), str::to_owned);
-    Instance { suffix: vec![Segment::Spelt(name)], ..test.into() }
+    Instance { suffix: vec![Segment::Spelt(name, number)], ..test.into() }
 }

@@ -53,16 +53,13 @@ impl Index {
     /// Passes effects and locations from callees to their callers, until nothing changes.
     pub fn finish(&mut self) {
         loop {
-            let leaves_process =
-                self.functions.values().flatten().any(|signature| signature.effects.leave_the_process());
             let mut changes = Vec::new();
             for (name, all) in &self.functions {
                 for (position, signature) in all.iter().enumerate() {
                     let effects = self.effects_of(&signature.body);
                     let is_location = |parameter: &Parameter| {
                         parameter.is_location
-                            || (parameter.is_path && effects.files)
-                            || (leaves_process && is_location_name(&parameter.name))
+                            || (effects.leave_the_process() && (parameter.is_path || is_location_name(&parameter.name)))
                             || (effects.any() && self.locates(&signature.body, &parameter.name))
                     };
                     let locations: Vec<bool> = signature.parameters.iter().map(is_location).collect();
@@ -81,6 +78,10 @@ impl Index {
                 signature.effects = effects;
                 signature.parameters.iter_mut().zip(locations).for_each(|(parameter, new)| parameter.is_location = new);
             }
+        }
+        if self.functions.values().flatten().any(|signature| signature.effects.leave_the_process()) {
+            let parameters = self.functions.values_mut().flatten().flat_map(|signature| &mut signature.parameters);
+            parameters.for_each(|parameter| parameter.is_path |= is_location_name(&parameter.name));
         }
         for signature in self.functions.values().flatten().filter(|signature| !signature.is_test_code) {
             self.package_effects.add(signature.effects);

@@ -35,7 +35,7 @@ pub struct Parameter {
     pub takes_range: bool,
     /// A path, host, command or name of an environment variable.
     pub is_location: bool,
-    /// Its type is a path's. That makes it a location only where something opens files.
+    /// Its type or name is that of a location. It is one only in a test that leaves the process.
     pub is_path: bool,
 }
 

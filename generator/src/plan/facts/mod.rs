@@ -301,7 +301,10 @@ impl<'a> Facts<'a> {
                 element
             }
             Expr::Block(inner) if !any_expr(expr, |part| matches!(part, Expr::Return(_) | Expr::Break(_))) => {
-                match children(expr).split_last().filter(|_| matches!(inner.block.stmts.last(), Some(Stmt::Expr(_, None)))) {
+                match children(expr)
+                    .split_last()
+                    .filter(|_| matches!(inner.block.stmts.last(), Some(Stmt::Expr(_, None))))
+                {
                     Some((value, others)) => {
                         let value = self.of(value);
                         Fact { level: value.level.max(self.all(others.iter().copied()).level), ..value }

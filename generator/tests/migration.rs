@@ -1,0 +1,40 @@
+//! Inputs and findings outlive the cases that they were found for.
+
+use crate::support::{Package, tree};
+use std::collections::BTreeSet;
+
+/// The bytes after the case's id, of each file in a folder of the output.
+fn fields_in(package: &Package, folder: &str) -> BTreeSet<String> {
+    tree(&package.dir.join("fuzz").join(folder)).values().map(|input| hex::encode(&input[9..])).collect()
+}
+
+/// The fixture holds what 0.1.0 stored. Its case had no field for the variant, and none for `None`.
+#[test]
+fn what_an_earlier_release_stored_is_carried_over() {
+    let package = Package::fixture("released");
+    let old = fields_in(&package, "corpus");
+    package.run("unitfuzz gen").exits(0).says("Migrated");
+    let with_plus_and_some = |fields: &String| format!("{}0001{}", &fields[..2], &fields[2..]);
+    assert_eq!(fields_in(&package, "corpus"), old.iter().map(with_plus_and_some).collect());
+    assert_eq!(fields_in(&package, "retired").len(), old.len() - 1, "all but the seed");
+    package.run("unitfuzz gen").exits(0).says("Unchanged");
+
+    let finding = package.run("unitfuzz findings --message-format json").exits(100).lines("finding").remove(0);
+    package.run(&format!("unitfuzz repro {}", finding["id"].as_str().unwrap())).exits(100).says("ninety-nine");
+}
+
+#[test]
+fn a_case_gains_loses_and_retypes_inputs() {
+    let source = "pub fn pad(text: &str, width: u8, _left: bool) -> usize { text.len() + width as usize }
+        #[test] fn pads() { assert_eq!(pad(\"a\", 7, true), 8); }";
+    let package = Package::library("padding", source);
+    package.run("unitfuzz gen").exits(0);
+    let seed = tree(&package.dir.join("fuzz/corpus")).into_values().next().unwrap();
+    package.write("fuzz/corpus/lib/found", [&seed[..9], b"\x02\0\0\0hi\xc8\0"].concat());
+
+    package.replace("src/lib.rs", "text: &str, width: u8, _left: bool", "_fill: char, text: &str, width: u16");
+    package.replace("src/lib.rs", "\"a\", 7, true", "'.', \"a\", 7");
+    package.run("unitfuzz gen").exits(0).says("Migrated 1 input");
+    assert!(fields_in(&package, "corpus").contains(&hex::encode(b".\0\0\0\x02\0\0\0hi\xc8\0")));
+    assert_eq!(fields_in(&package, "retired"), [hex::encode(b"\x02\0\0\0hi\xc8\0")].into());
+}

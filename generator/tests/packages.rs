@@ -1,0 +1,34 @@
+//! Workspaces, and packages that are built in some special way.
+
+use crate::support::Package;
+
+#[test]
+fn every_member_of_a_workspace_gets_a_crate_or_a_reason() {
+    let package = Package::fixture("workspace");
+    let before = package.sources();
+    let ran = package.run("unitfuzz gen --workspace --features quarters --message-format json").exits(0);
+    let expected =
+        ["derive counts lib proc-macro", "maths knows_what_it_links lib lib", "tool tests::quarters bin bin_tool"];
+    assert_eq!(ran.rows("test", &["package", "name", "kind", "target", "why"]), expected);
+    assert_eq!(ran.rows("binary", &["package", "name", "why"]), ["maths own_main no-harness"]);
+    ran.says("derive is a procedural macro").says("samples has no tests").says("`harness = false`");
+    assert!(package.sources() == before);
+
+    // The features are remembered.
+    package.run("unitfuzz list -p tool").exits(0).says("Quarters { whole: u8 }, 1 seed");
+    package.run("unitfuzz gen -p derive").exits(101).says("move the logic to a library");
+    package.run("unitfuzz gen -p nothing").exits(101).says("has no package `nothing`");
+    package.run("unitfuzz gen --exclude tool --exclude maths").exits(101).says("none of the packages");
+}
+
+#[test]
+fn the_rustflags_of_cargos_configuration_hold() {
+    let source =
+        "#[cfg(wide)] pub fn widen(byte: u8) -> u16 { byte.into() }\n#[cfg(wide)] #[test] fn widens() { widen(1); }";
+    let package = Package::library("flagged", source);
+    package.write(".cargo/config.toml", "[build]\nrustflags = ['--cfg', 'wide', '-A', 'unexpected_cfgs']\n");
+    package.run("unitfuzz gen").exits(0).says("1 of 1 test").says("export RUSTFLAGS='--cfg wide'");
+    // As under cargo-fuzz, the variable hides the configuration.
+    let mut build = package.command("cargo check --manifest-path fuzz/Cargo.toml --no-default-features");
+    crate::support::Ran::of(build.env("RUSTFLAGS", "")).exits(0);
+}
