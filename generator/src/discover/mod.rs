@@ -18,7 +18,7 @@ pub use cfg::Cfg;
 pub use frameworks::{PARAMETER, Property};
 pub use index::{Effects, Index, Signature, TypeDefinition, is_location_argument};
 pub use inline::Reach;
-pub use resolve::{Origin, spell};
+pub use resolve::{Constant, Origin, spell};
 pub use walk::{Root, read, read_docs};
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -78,7 +78,7 @@ pub struct Module {
 #[derive(Clone, Copy)]
 enum Definition {
     Helper(HelperId),
-    TestConstant,
+    TestConstant(Constant),
     Other,
 }
 

@@ -10,11 +10,18 @@ use syn::{Stmt, parse_quote};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Helper(HelperId),
-    TestConstant,
+    TestConstant(Constant),
     /// The package's, or a type that the tests define and that may wrap it.
     Package,
     /// Of std or a dependency, with imports spelt out.
     Foreign(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Constant {
+    Plain,
+    /// Its type is one of the package's.
+    Data,
 }
 
 enum Found {
@@ -230,7 +237,7 @@ pub fn spell(path: &[String]) -> TokenStream {
 fn origin_of(definition: Definition) -> Origin {
     match definition {
         Definition::Helper(helper) => Origin::Helper(helper),
-        Definition::TestConstant => Origin::TestConstant,
+        Definition::TestConstant(constant) => Origin::TestConstant(constant),
         Definition::Other => Origin::Package,
     }
 }

@@ -4,7 +4,9 @@ use super::expand::{MAX_DEPTH, MAX_TOKENS, Rules};
 use super::frameworks::{self, Declarations, Instance};
 use super::lower::{Lowering, TestMacros};
 use super::scaffold::StandIn;
-use super::{Cfg, Crate, Definition, Function, HelperId, Index, Module, ModuleId, Place, Test, docs, parse, spell};
+use super::{
+    Cfg, Constant, Crate, Definition, Function, HelperId, Index, Module, ModuleId, Place, Test, docs, parse, spell,
+};
 use crate::shared::source::{self, ModuleDir, normalize};
 use crate::syntax::{has_attribute, identifier, last_name, words};
 use anyhow::Result;
@@ -236,12 +238,17 @@ impl<'a> Walker<'a> {
                 self.krate.helpers.push(helper);
                 Definition::Helper(HelperId(self.krate.helpers.len() - 1))
             }
-            Item::Const(_) if scope.is_test => Definition::TestConstant,
+            Item::Const(item) if scope.is_test => self.constant(&item.ty),
             Item::Static(item) if scope.is_test && !self.krate.index.is_state(&item.ident.to_string()) => {
-                Definition::TestConstant
+                self.constant(&item.ty)
             }
             _ => Definition::Other,
         }
+    }
+
+    fn constant(&self, ty: &syn::Type) -> Definition {
+        let is_data = matches!(ty, syn::Type::Path(ty) if self.krate.index.has_impl_for(&last_name(&ty.path)));
+        Definition::TestConstant(if is_data { Constant::Data } else { Constant::Plain })
     }
 
     fn function(&mut self, mut item: syn::ItemFn, scope: &Scope, outer: &HashMap<String, Definition>) -> Function {

@@ -1,7 +1,7 @@
 //! Finds the expressions of a test that could be inputs.
 
 use super::literals::{is_empty_list, is_whole_value};
-use crate::discover::{Crate, Function, Origin, PARAMETER};
+use crate::discover::{Constant, Crate, Function, Origin, PARAMETER};
 use crate::syntax::macros::MacroCall;
 use crate::syntax::{Site, any_expr, each_expr, last_name, marker_arguments, replace_exprs, single_name, variables};
 use syn::visit_mut::{self, VisitMut};
@@ -138,8 +138,9 @@ impl Marker<'_> {
         matches!(expr, Expr::Path(path) if path.path.is_ident("None") && self.krate.origin(&path.path, self.test) != Origin::Package)
     }
 
-    fn is_constant(&self, expr: &Expr) -> bool {
-        matches!(expr, Expr::Path(path) if path.qself.is_none() && self.krate.origin(&path.path, self.test) == Origin::TestConstant)
+    fn constant(&self, expr: &Expr) -> Option<Constant> {
+        let Expr::Path(syn::ExprPath { qself: None, path, .. }) = expr else { return None };
+        if let Origin::TestConstant(constant) = self.krate.origin(path, self.test) { Some(constant) } else { None }
     }
 }
 
@@ -153,8 +154,9 @@ impl VisitMut for Marker<'_> {
                 .marked
                 .add(expr.clone(), if is_mutable && is_array { Kind::Buffer } else { Kind::Literal })
                 .marker();
-        } else if self.is_constant(expr) {
-            *expr = self.marked.add(expr.clone(), Kind::Constant).marker();
+        } else if let Some(constant) = self.constant(expr) {
+            let site = self.marked.add(expr.clone(), Kind::Constant);
+            *expr = if constant == Constant::Data { site.data_marker() } else { site.marker() };
         } else {
             let is_buffer = |value: &Expr| is_mutable && quote::quote!(#value).to_string().starts_with('0');
             let skipped = match MacroCall::of(expr) {
@@ -194,7 +196,13 @@ impl VisitMut for Marker<'_> {
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
         self.is_mutable =
             local.init.is_some() && variables::declared(&local.pat).iter().any(|binding| binding.mutability.is_some());
-        local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
+        match &mut local.init {
+            Some(init) if !self.is_mutable && self.is_none(&init.expr) => {
+                *init.expr = self.marked.add((*init.expr).clone(), Kind::Literal).marker()
+            }
+            Some(init) => self.visit_local_init_mut(init),
+            None => {}
+        }
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}

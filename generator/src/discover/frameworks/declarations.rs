@@ -1,9 +1,9 @@
 //! What tests of a framework refer to by name, wherever in the crate it is declared.
 
-use crate::syntax::{has_attribute, last_name, map_words, type_arguments, words};
-use quote::ToTokens;
+use crate::syntax::{has_attribute, last_name, map_words, replace_exprs, single_name, type_arguments, words};
+use quote::{ToTokens, format_ident, quote};
 use std::collections::HashMap;
-use syn::{Expr, ImplItem, Item, ItemFn, Stmt};
+use syn::{Expr, ImplItem, Item, ItemFn, Stmt, parse_quote};
 
 #[derive(Clone, Default)]
 pub struct Declarations {
@@ -15,6 +15,23 @@ pub struct Declarations {
 
 fn only_expression(block: &syn::Block) -> Option<Expr> {
     if let [Stmt::Expr(only, None)] = &block.stmts[..] { Some(only.clone()) } else { None }
+}
+
+/// quickcheck's `Point(i8::arbitrary(g), u8::arbitrary(g))`, as proptest would put it.
+fn as_strategy(body: Expr) -> Option<Expr> {
+    let (mut body, mut types, mut generator) = ([Stmt::Expr(body, None)], Vec::new(), String::new());
+    replace_exprs(&mut body, |expr| {
+        let Expr::Call(call) = expr else { return None };
+        let Expr::Path(syn::ExprPath { qself: None, path, .. }) = &*call.func else { return None };
+        let owner: Vec<_> = path.segments.iter().take(path.segments.len() - 1).collect();
+        (last_name(path) == "arbitrary" && !owner.is_empty()).then_some(())?;
+        generator = single_name(call.args.first()?)?.to_string();
+        types.push(quote!(#(#owner)::*));
+        Some(Expr::Verbatim(format_ident!("part_{}", types.len()).into_token_stream()))
+    });
+    let (parts, [body]) = ((1..=types.len()).map(|number| format_ident!("part_{number}")), body);
+    (!types.is_empty() && !words(&body).contains(&generator))
+        .then(|| parse_quote!((#(any::<#types>(),)*).prop_map(|(#(#parts,)*)| #body)))
 }
 
 impl Declarations {
@@ -35,6 +52,9 @@ impl Declarations {
                 let syn::Type::Path(ty) = &*block.self_ty else { return };
                 let body = block.items.iter().find_map(|member| match member {
                     ImplItem::Fn(method) if method.sig.ident == "arbitrary_with" => only_expression(&method.block),
+                    ImplItem::Fn(method) if method.sig.ident == "arbitrary" => {
+                        as_strategy(only_expression(&method.block)?)
+                    }
                     _ => None,
                 });
                 let parameters =

@@ -54,9 +54,9 @@ pub fn instances(function: ItemFn, declarations: &Declarations) -> Vec<Instance>
     } else if has(&["proptest", "property_test"]) {
         vec![property::of_proptest(function, declarations)]
     } else if has(&["quickcheck"]) {
-        vec![property::of_quickcheck(function)]
+        vec![property::of_quickcheck(function, declarations)]
     } else {
-        vec![property::of_quickcheck_call(&function).unwrap_or_else(|| function.into())]
+        vec![property::of_quickcheck_call(&function, declarations).unwrap_or_else(|| function.into())]
     }
 }
 

@@ -30,7 +30,7 @@ pub fn of_proptest(mut function: ItemFn, declarations: &Declarations) -> Instanc
     )
 }
 
-pub fn of_quickcheck(mut function: ItemFn) -> Instance {
+pub fn of_quickcheck(mut function: ItemFn, declarations: &Declarations) -> Instance {
     if let syn::ReturnType::Type(_, ty) = &function.sig.output {
         let (returned, (mut stmts, result)) = (words(ty), value_of_body(&function));
         stmts.push(match ["bool", "TestResult", "Result"].map(|name| returned.contains(name)) {
@@ -40,12 +40,12 @@ pub fn of_quickcheck(mut function: ItemFn) -> Instance {
         });
         (function.block.stmts, function.sig.output) = (stmts, syn::ReturnType::Default);
     }
-    let reader = Reader { framework: Framework::Quickcheck, declarations: &Declarations::default(), depth: 0 };
+    let reader = Reader { framework: Framework::Quickcheck, declarations, depth: 0 };
     with_parameters(&function, reader, &parse_quote!(return))
 }
 
 /// A test that only declares a function, and hands it over: `quickcheck(holds as fn(u8) -> bool)`.
-pub fn of_quickcheck_call(test: &ItemFn) -> Option<Instance> {
+pub fn of_quickcheck_call(test: &ItemFn, declarations: &Declarations) -> Option<Instance> {
     let (Stmt::Expr(last, _), items) = test.block.stmts.split_last()? else { return None };
     let handed = match last {
         Expr::Call(call) if words(&call.func).contains("quickcheck") => call.args.first()?,
@@ -60,7 +60,7 @@ pub fn of_quickcheck_call(test: &ItemFn) -> Option<Instance> {
     let Stmt::Item(syn::Item::Fn(mut property)) = others.remove(position) else { return None };
     (property.attrs, property.sig.ident) = (test.attrs.clone(), test.sig.ident.clone());
     property.block.stmts.splice(0..0, others);
-    Some(of_quickcheck(property))
+    Some(of_quickcheck(property, declarations))
 }
 
 /// `give_up` leaves the function for values that the strategies would not make.

@@ -44,6 +44,7 @@ pub struct Index {
     functions: HashMap<String, Vec<Signature>>,
     /// Types, traits, modules and constants.
     names: BTreeSet<String>,
+    implemented: BTreeSet<String>,
     macros: BTreeSet<String>,
     /// A macro inside an `impl` may have defined methods.
     has_unseen_methods: bool,
@@ -57,6 +58,11 @@ pub struct Index {
 impl Index {
     pub fn defines(&self, name: &str) -> bool {
         self.names.contains(name) || self.macros.contains(name) || self.functions.contains_key(name)
+    }
+
+    /// Whether the package gives a type of this name methods of its own.
+    pub fn has_impl_for(&self, name: &str) -> bool {
+        self.implemented.contains(name)
     }
 
     pub fn defines_macro(&self, name: &str) -> bool {
@@ -127,6 +133,7 @@ impl Index {
             Item::Impl(block) => {
                 let owner =
                     if let syn::Type::Path(path) = &*block.self_ty { last_name(&path.path) } else { String::new() };
+                self.implemented.extend((!is_test_code && block.trait_.is_none()).then(|| owner.clone()));
                 self.has_unseen_methods |= block.items.iter().any(|member| matches!(member, ImplItem::Macro(_)));
                 for member in &block.items {
                     if let ImplItem::Fn(member) = member
