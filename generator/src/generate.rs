@@ -9,6 +9,7 @@ use crate::output::Record;
 use crate::plan::{self, Case, Plan};
 use crate::project::Project;
 use crate::reason::{Reason, Skip};
+use crate::record::Recordings;
 use crate::scratch::Scratch;
 use crate::shared::wire::Limit;
 use crate::suite::{Binary, Suite};
@@ -44,11 +45,8 @@ pub fn generate(
     let convertible =
         |triage: &Triage| triage.iter().filter(|(_, _, skip)| skip.is_none()).filter_map(|(_, id, _)| *id).collect();
     let wanted: Vec<Vec<TestId>> = triages.iter().map(convertible).collect();
-    for (binary, tests) in suite.binaries.iter_mut().zip(&wanted) {
-        tests.iter().for_each(|id| plan::bring_in_literals(&mut binary.krate, *id, &config));
-    }
     console::status("Recording", count(wanted.iter().map(Vec::len).sum(), "test"));
-    let recordings = record::record(&suite, &wanted, &scratch)?;
+    let recordings = record_with_helpers(&mut suite, &wanted, &config, &scratch)?;
     scratch.remove_litter()?;
     let verified = verify::verify(&suite, &recordings, &config, previous, &scratch)?;
 
@@ -68,6 +66,33 @@ pub fn generate(
         summary.targets.extend(Some(target).filter(|target| !target.cases.is_empty()));
     }
     Ok(Generated { files: verified.files, summary })
+}
+
+/// Records the tests with the literals of their helpers brought in, or as written where that fails.
+fn record_with_helpers(
+    suite: &mut Suite,
+    wanted: &[Vec<TestId>],
+    config: &Config,
+    scratch: &Scratch,
+) -> Result<Vec<Recordings>> {
+    let mut originals = Vec::new();
+    for (index, (binary, tests)) in suite.binaries.iter_mut().zip(wanted).enumerate() {
+        originals.extend(
+            tests.iter().filter_map(|&id| Some((index, id, plan::bring_in_literals(&mut binary.krate, id, config)?))),
+        );
+    }
+    let (mut recordings, mut again) = (record::record(suite, wanted, scratch)?, vec![Vec::new(); wanted.len()]);
+    for (index, id, original) in originals {
+        if recordings[index][&id]
+            .as_ref()
+            .is_err_and(|skip| matches!(skip.reason, Reason::DoesNotCompile | Reason::NotRepeatable))
+        {
+            suite.binaries[index].krate.tests[id.0].function = original;
+            again[index].push(id);
+        }
+    }
+    recordings.iter_mut().zip(record::record(suite, &again, scratch)?).for_each(|(all, second)| all.extend(second));
+    Ok(recordings)
 }
 
 fn triage(project: &Project, binary: &Binary, selection: &Selection, config: &Config) -> Triage {

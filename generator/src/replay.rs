@@ -52,6 +52,8 @@ pub fn executable(build: &Build, target: &str) -> Option<PathBuf> {
 pub enum Outcome {
     Done,
     Rejected,
+    /// Rejected, because the test's own loops went on for too long.
+    OutOfSteps,
     Problem(Problem),
 }
 
@@ -158,6 +160,7 @@ impl Replayer {
         for words in text.lines().map(read_line) {
             match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
                 ["done"] => answer.outcome = Outcome::Done,
+                ["out-of-steps"] => answer.outcome = Outcome::OutOfSteps,
                 ["fatal"] => answer.is_fatal = true,
                 ["decoded", decoded] => answer.decoded = Some(decoded.to_owned()),
                 ["law", label, held] => answer.laws.push((label.to_owned(), held == "true")),

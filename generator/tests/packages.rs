@@ -7,8 +7,12 @@ fn every_member_of_a_workspace_gets_a_crate_or_a_reason() {
     let package = Package::fixture("workspace");
     let before = package.sources();
     let ran = package.run("unitfuzz gen --workspace --features quarters --message-format json").exits(0);
-    let expected =
-        ["derive counts lib proc-macro", "maths knows_what_it_links lib lib", "tool tests::quarters bin bin_tool"];
+    let expected = [
+        "derive counts lib proc-macro",
+        "maths knows_what_it_links lib lib",
+        "maths maths/src/lib.rs - is_linked (line 6) doc doc",
+        "tool tests::quarters bin bin_tool",
+    ];
     assert_eq!(ran.rows("test", &["package", "name", "kind", "target", "why"]), expected);
     assert_eq!(ran.rows("binary", &["package", "name", "why"]), ["maths own_main no-harness"]);
     ran.says("derive is a procedural macro").says("samples has no tests").says("`harness = false`");

@@ -75,6 +75,8 @@ fn replaying() -> bool {
 /// Prepares the process. For the `init:` of `fuzz_target!`.
 pub fn init<C: Cases>(target: &'static Target) {
     TARGET.get_or_init(|| target);
+    // GNU ld takes a function out of a library only if code refers to it.
+    std::hint::black_box(crate::exit::unitfuzz_exit as fn(i32) -> !);
     judge::install(target);
     stack::reserve_for_signals();
     #[cfg(feature = "replay")]

@@ -2,7 +2,7 @@
 
 /// The build script has the linker send every call of `std::process::exit` here.
 #[unsafe(no_mangle)]
-fn unitfuzz_exit(status: i32) -> ! {
+pub fn unitfuzz_exit(status: i32) -> ! {
     if crate::judge::running() {
         crate::harness::unwind()
     }

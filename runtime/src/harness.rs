@@ -94,6 +94,11 @@ pub(crate) fn reset_steps() {
     STEPS.store(0, Relaxed);
 }
 
+#[cfg(feature = "replay")]
+pub(crate) fn is_out_of_steps() -> bool {
+    STEPS.load(Relaxed) > MAX_STEPS
+}
+
 /// Counts a turn of one of the test's own loops, and rejects an input that keeps it turning.
 pub fn step() {
     if STEPS.fetch_add(1, Relaxed) > MAX_STEPS {

@@ -12,13 +12,15 @@ mod lower;
 mod parse;
 mod resolve;
 mod scaffold;
+mod spelling;
 mod walk;
 
 pub use cfg::Cfg;
 pub use frameworks::{PARAMETER, Property};
 pub use index::{Effects, Index, Signature, TypeDefinition, is_location_argument};
 pub use inline::Reach;
-pub use resolve::{Constant, Origin, spell};
+pub use resolve::{Constant, Origin};
+pub use spelling::spell;
 pub use walk::{Root, read, read_docs};
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -179,8 +179,9 @@ pub fn plan(
     Plan { cases, helpers, skipped }
 }
 
-/// Replaces calls of helpers by their bodies, where that gives a test inputs.
-pub fn bring_in_literals(krate: &mut Crate, id: TestId, config: &Config) {
+/// Replaces calls of helpers by their bodies, where that gives a test inputs. If that or its module
+/// changes, returns the test as it was.
+pub fn bring_in_literals(krate: &mut Crate, id: TestId, config: &Config) -> Option<Function> {
     const MAX_ROUNDS: usize = 3;
     let (test, concessions) = (krate.test(id), Concessions::default());
     let context = Context { krate, config, concessions: &concessions, returns: Default::default() };
@@ -192,10 +193,10 @@ pub fn bring_in_literals(krate: &mut Crate, id: TestId, config: &Config) {
     let first = deeper(start).filter(|_| test.property.is_none() && !has_inputs(start));
     let inlined = std::iter::successors(first, deeper).find(has_inputs).or(with_values);
     let has_place = krate.mount_point(test.function.module) == test.function.module;
-    if inlined.is_some() || !has_place {
-        inlined.into_iter().for_each(|function| krate.tests[id.0].function = function);
-        krate.hoist(id);
-    }
+    let changed = inlined.or_else(|| (!has_place).then(|| test.function.clone()))?;
+    let original = std::mem::replace(&mut krate.tests[id.0].function, changed);
+    krate.hoist(id);
+    Some(original)
 }
 
 /// Ends a block of statements with a value.

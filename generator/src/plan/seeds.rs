@@ -19,13 +19,13 @@ pub fn of(inputs: &[Input], is_property: bool) -> Vec<Vec<Value>> {
     };
     let stride = if inputs.iter().all(counts_up) { rows.div_ceil(MAX_RANGE_SEEDS) } else { 1 };
     let row = |row: usize| inputs.iter().map(|input| input.values[row.min(input.values.len() - 1)].clone()).collect();
-    if is_property { around(inputs, &row(0)) } else { (0..rows).step_by(stride.max(1)).map(row).collect() }
+    if is_property { around(inputs, row(0)) } else { (0..rows).step_by(stride.max(1)).map(row).collect() }
 }
 
 /// A framework draws other values on each run, and the output must not change with them.
-fn around(inputs: &[Input], sample: &Vec<Value>) -> Vec<Vec<Value>> {
+fn around(inputs: &[Input], sample: Vec<Value>) -> Vec<Vec<Value>> {
     let mut rng = Rng::new(0);
-    let mut seeds: Vec<Vec<Value>> = (0..PROPERTY_SEEDS).map(|_| sample.clone()).collect();
+    let mut seeds: Vec<Vec<Value>> = vec![sample; PROPERTY_SEEDS];
     for (distance, seed) in seeds.iter_mut().enumerate() {
         for (value, Input { field, .. }) in seed.iter_mut().zip(inputs) {
             (0..distance).for_each(|_| nudge(&field.shape, value, &mut rng));

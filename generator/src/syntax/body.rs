@@ -1,5 +1,6 @@
 //! A function's body as a part of another function.
 
+use super::macros::MacroCall;
 use super::{any_expr, last_name, variables, words};
 use syn::{Expr, ItemFn, ReturnType, Stmt, parse_quote};
 
@@ -17,7 +18,10 @@ pub fn value_of_body(function: &ItemFn) -> (Vec<Stmt>, Expr) {
         ReturnType::Type(_, ty) if !words(ty).contains("impl") && function.sig.generics.params.is_empty() => Some(ty),
         _ => None,
     };
-    if any_expr(&stmts[..], |expr| matches!(expr, Expr::Return(_) | Expr::Try(_))) {
+    let may_return = |expr: &Expr| {
+        matches!(expr, Expr::Return(_) | Expr::Try(_)) || MacroCall::of(expr).is_some_and(|call| !call.is_standard())
+    };
+    if any_expr(&stmts[..], may_return) {
         let ty = ty.into_iter();
         let mut closure: syn::ExprClosure = parse_quote!(|| #(-> #ty)* {});
         *closure.body =

@@ -64,6 +64,11 @@ impl<'a> MacroCall<'a> {
         self.all.iter().skip(1)
     }
 
+    /// Whether it is one of std's, none of which leaves the function.
+    pub fn is_standard(&self) -> bool {
+        is_standard(&self.name)
+    }
+
     /// Whether it has the form `vec![value; length]`.
     pub fn repeats(&self) -> bool {
         self.template.tokens.clone().into_iter().any(|token| is_punct(&token, ';'))

@@ -89,7 +89,8 @@ fn fault(
                     Reason::NotRepeatable.because("its values pass once, and fail the second time"),
                 )));
             }
-            Outcome::Done => {}
+            // The bounds of its loops are inputs too, and other values end them in time.
+            Outcome::Done | Outcome::OutOfSteps => {}
             Outcome::Rejected if should_panic || test.property.is_some() => {}
             Outcome::Problem(problem) if test.property.is_some() && problem.kind != Kind::Effect => {
                 failing.push(seed.clone())

@@ -3,13 +3,15 @@
 
 use super::scratch;
 use crate::report::{self, Kind};
-use crate::stack::Stack;
+use crate::stack::{self, Stack};
 use crate::{engine, judge};
 use libc::{AT_FDCWD, c_char, c_int, c_void, mode_t};
+use std::collections::BTreeSet;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 type CPath = *const c_char;
 type Opaque = *mut c_void;
@@ -75,10 +77,15 @@ unsafe extern "C" fn write(file: c_int, bytes: *const c_void, length: usize) -> 
 }
 
 fn note(attempt: String) {
-    let stack = Stack::capture(engine::target().sources);
-    // What the test does itself is no finding.
-    if !stack.is_the_tests_own() {
-        judge::note(Kind::Effect, attempt, || stack);
+    // What the test does itself is no finding. It does that in every iteration, so the answer is kept.
+    static TESTS_OWN: Mutex<BTreeSet<[usize; 32]>> = Mutex::new(BTreeSet::new());
+    let (site, tests_own) = (stack::addresses(), || TESTS_OWN.lock().unwrap_or_else(PoisonError::into_inner));
+    if tests_own().contains(&site) {
+        return;
+    }
+    match Stack::capture(engine::target().sources) {
+        stack if stack.is_the_tests_own() => tests_own().extend([site]),
+        stack => judge::note(Kind::Effect, attempt, || stack),
     }
 }
 

@@ -1,13 +1,14 @@
 //! From a code block to the items of a module, by rustdoc's rules.
 
 use super::blocks::Block;
+use crate::discover::Cfg;
 use crate::reason::{Reason, Skip};
 use crate::syntax::{has_attribute, identifier, last_name, single_name};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Item, ItemFn, Stmt, parse_quote};
 
 /// The last item is the test, and is called `name`.
-pub fn items(block: &Block, name: &str) -> Result<Vec<Item>, Skip> {
+pub fn items(block: &Block, name: &str, cfg: &Cfg) -> Result<Vec<Item>, Skip> {
     let has_tag = |wanted: &str| block.tags.iter().any(|tag| tag == wanted);
     let refusals = [("ignore", Reason::Ignored), ("compile_fail", Reason::CompileFail), ("no_run", Reason::NoRun)];
     if let Some((_, reason)) = refusals.iter().find(|(tag, _)| has_tag(tag)) {
@@ -16,9 +17,13 @@ pub fn items(block: &Block, name: &str) -> Result<Vec<Item>, Skip> {
     let code: String = block.code.lines().flat_map(|line| [unhidden(line), "\n".to_owned()]).collect();
     let statements =
         |input: ParseStream| input.call(syn::Attribute::parse_inner).and_then(|_| syn::Block::parse_within(input));
-    let stmts = statements
+    let mut stmts = statements
         .parse2(crate::discover::parse::tokens(&code))
         .map_err(|error| Reason::DocTest.because(error.to_string()))?;
+    // An example that needs a feature often has a second, empty `main` for when that is off.
+    stmts.retain_mut(|stmt| {
+        if let Stmt::Item(Item::Fn(function)) = stmt { cfg.apply(&mut function.attrs).is_some() } else { true }
+    });
     let has_main = stmts.iter().any(|stmt| matches!(stmt, Stmt::Item(item) if is_function(item, "main")));
     let (mut items, mut body) = (Vec::new(), Vec::new());
     for stmt in stmts {

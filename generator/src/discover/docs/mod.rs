@@ -3,7 +3,7 @@
 mod blocks;
 mod example;
 
-use super::Place;
+use super::{Cfg, Place};
 use crate::reason::{Reason, Skip};
 use blocks::Block;
 use heck::ToSnakeCase;
@@ -28,7 +28,7 @@ fn split(name: &str) -> Option<(Place, &str)> {
 }
 
 /// The files in the names are relative to `workspace_dir`.
-pub fn read(listed: &[String], workspace_dir: &Path) -> Vec<DocTest> {
+pub fn read(listed: &[String], workspace_dir: &Path, cfg: &Cfg) -> Vec<DocTest> {
     let mut named: Vec<_> = listed.iter().filter_map(|name| Some((name, split(name)?))).collect();
     named.sort_by(|(_, (a, _)), (_, (b, _))| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let (mut files, mut taken) = (HashMap::<PathBuf, HashMap<usize, Vec<Block>>>::new(), BTreeSet::new());
@@ -51,7 +51,7 @@ pub fn read(listed: &[String], workspace_dir: &Path) -> Vec<DocTest> {
             .to_snake_case();
         let base = if base.starts_with(char::is_alphabetic) { &base } else { "overview" };
         let identifier = crate::plan::unique(base, "_", &mut taken);
-        let items = block.ok_or(Reason::DocTest.into()).and_then(|block| example::items(block, &identifier));
+        let items = block.ok_or(Reason::DocTest.into()).and_then(|block| example::items(block, &identifier, cfg));
         DocTest { name: name.clone(), identifier, file, line: place.line, items }
     };
     named.into_iter().map(read_one).collect()

@@ -37,10 +37,10 @@ impl From<ItemFn> for Instance {
     }
 }
 
-pub fn is_test(function: &ItemFn) -> bool {
+pub fn is_test(function: &ItemFn, declarations: &Declarations) -> bool {
     const MARKS: &[&str] =
-        &["test", "bench", "rstest", "apply", "test_case", "test_matrix", "quickcheck", "proptest", "property_test"];
-    MARKS.iter().any(|mark| has_attribute(&function.attrs, mark))
+        &["test", "bench", "rstest", "test_case", "test_matrix", "quickcheck", "proptest", "property_test"];
+    MARKS.iter().any(|mark| has_attribute(&function.attrs, mark)) || declarations.template_of(function).is_some()
 }
 
 pub fn instances(function: ItemFn, declarations: &Declarations) -> Vec<Instance> {

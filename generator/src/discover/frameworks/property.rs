@@ -33,9 +33,11 @@ pub fn of_proptest(mut function: ItemFn, declarations: &Declarations) -> Instanc
 pub fn of_quickcheck(mut function: ItemFn, declarations: &Declarations) -> Instance {
     if let syn::ReturnType::Type(_, ty) = &function.sig.output {
         let (returned, (mut stmts, result)) = (words(ty), value_of_body(&function));
+        let is_one_expression = matches!(result, Expr::Binary(_));
         stmts.push(match ["bool", "TestResult", "Result"].map(|name| returned.contains(name)) {
-            [true, _, false] => parse_quote!(assert!(#result);),
-            [_, true, false] => parse_quote!(assert!(!(#result).is_failure());),
+            [true, _, false] if is_one_expression => parse_quote!(assert!(#result);),
+            [true, _, false] => parse_quote!(assert!(#result, "false is returned");),
+            [_, true, false] => parse_quote!(assert!(!(#result).is_failure(), "a failure is returned");),
             _ => parse_quote!(let _ = #result;),
         });
         (function.block.stmts, function.sig.output) = (stmts, syn::ReturnType::Default);

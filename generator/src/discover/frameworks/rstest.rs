@@ -34,9 +34,13 @@ impl Declarations {
         Some(parse_quote!(#path(#(#given),*)))
     }
 
+    pub(super) fn template_of(&self, function: &ItemFn) -> Option<&ItemFn> {
+        self.function(&last_name(&find(&function.attrs, "apply")?.parse_args().ok()?))
+    }
+
     /// Gives a function the cases of the template that it applies, and its parameters' attributes.
     fn apply(&self, function: &mut ItemFn) -> Option<()> {
-        let template = self.function(&last_name(&find(&function.attrs, "apply")?.parse_args().ok()?))?;
+        let template = self.template_of(function)?;
         function.attrs.splice(0..0, template.attrs.clone());
         for input in &mut function.sig.inputs {
             if let syn::FnArg::Typed(own) = input

@@ -1,5 +1,10 @@
 //! The package's test binaries: built as they stand, listed, and read.
 
+mod environment;
+mod manifest;
+
+pub use environment::package_env;
+
 use crate::cargo::Build;
 use crate::discover::{self, Cfg, Crate, Root};
 use crate::options::Selection;
@@ -11,8 +16,10 @@ use crate::summary::TestKind;
 use crate::{console, process};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{Artifact, Edition, Target};
+use environment::cfgs_among;
+use manifest::{add_doc_binary, has_harness};
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -261,31 +268,6 @@ impl Binary {
     }
 }
 
-/// Makes the doc tests one more test binary of the scratch copy. Their twins are mounted in its root.
-fn add_doc_binary(krate: &Crate, root: &Path, edition: Edition, scratch: &Scratch) -> Result<()> {
-    crate::output::write_if_changed(root, format!("#![allow(warnings)]\n{}", crate::emit::head(krate)).as_bytes())?;
-    let path = root.to_string_lossy().into_owned();
-    scratch.edit_manifest(|manifest| {
-        // In this edition, the first `[[test]]` would switch off the search for others.
-        if let (Edition::E2015, false, Some(toml::Value::Table(package))) =
-            (edition, manifest.contains_key("test"), manifest.get_mut("package"))
-        {
-            package.entry("autotests").or_insert(true.into());
-        }
-        if let toml::Value::Array(tests) = manifest.entry("test").or_insert(toml::Value::Array(Vec::new())) {
-            tests.push(toml::toml! { name = "unitfuzz_doc" path = path }.into());
-        }
-    })
-}
-
-fn cfgs_among(flags: &[String]) -> Vec<String> {
-    let cfg = |(index, flag): (usize, &String)| match flag.strip_prefix("--cfg")? {
-        "" => flags.get(index + 1).cloned(),
-        rest => rest.strip_prefix('=').map(str::to_owned),
-    };
-    flags.iter().enumerate().filter_map(cfg).collect()
-}
-
 fn fuzz_target_name(target: &Target) -> String {
     let own = target.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     match TestKind::of(target) {
@@ -293,34 +275,4 @@ fn fuzz_target_name(target: &Target) -> String {
         TestKind::Bin => format!("bin_{own}"),
         _ => format!("test_{own}"),
     }
-}
-
-fn has_harness(manifest: &toml::Table, target: &Target) -> bool {
-    let is_named = |section: &&toml::Value| section.get("name").and_then(toml::Value::as_str) == Some(&target.name);
-    let section = match manifest.get(&if is_library(target) { "lib".to_owned() } else { target.kind[0].to_string() }) {
-        Some(toml::Value::Array(sections)) => sections.iter().find(is_named),
-        section => section,
-    };
-    section.and_then(|section| section.get("harness")?.as_bool()).unwrap_or(true)
-}
-
-/// The variables that cargo sets for a package's code.
-pub fn package_env(project: &Project) -> Vec<(String, String)> {
-    let package = &project.package;
-    let text = |value: &Option<String>| value.clone().unwrap_or_default();
-    let variables = [
-        ("NAME", package.name.to_string()),
-        ("VERSION", package.version.to_string()),
-        ("VERSION_MAJOR", package.version.major.to_string()),
-        ("VERSION_MINOR", package.version.minor.to_string()),
-        ("VERSION_PATCH", package.version.patch.to_string()),
-        ("VERSION_PRE", package.version.pre.to_string()),
-        ("AUTHORS", package.authors.join(":")),
-        ("DESCRIPTION", text(&package.description)),
-        ("HOMEPAGE", text(&package.homepage)),
-        ("REPOSITORY", text(&package.repository)),
-        ("LICENSE", text(&package.license)),
-    ];
-    let links = package.links.iter().map(|links| ("CARGO_MANIFEST_LINKS".to_owned(), links.clone()));
-    variables.into_iter().map(|(name, value)| (format!("CARGO_PKG_{name}"), value)).chain(links).collect()
 }

@@ -1,21 +1,25 @@
 //! Follows `mod`, `#[path]`, `include!` and item macros from a crate root.
 
+mod definitions;
+mod examples;
+
+pub use examples::read_docs;
+
 use super::expand::{MAX_DEPTH, MAX_TOKENS, Rules};
-use super::frameworks::{self, Declarations, Instance};
-use super::lower::{Lowering, TestMacros};
+use super::frameworks::{self, Declarations};
+use super::lower::TestMacros;
 use super::scaffold::StandIn;
-use super::{
-    Cfg, Constant, Crate, Definition, Function, HelperId, Index, Module, ModuleId, Place, Test, docs, parse, spell,
-};
+use super::{Cfg, Crate, Index, Module, ModuleId, Place, parse, spell};
 use crate::shared::source::{self, ModuleDir, normalize};
-use crate::syntax::{has_attribute, identifier, last_name, words};
+use crate::syntax::{has_attribute, last_name, words};
 use anyhow::Result;
+use definitions::defined_name;
 use proc_macro2::TokenStream;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use syn::ext::IdentExt;
-use syn::{Attribute, Item, UseTree, parse_quote};
+use syn::{Attribute, Item, parse_quote};
 
 /// Where a crate starts, and how it was built.
 pub struct Root<'a> {
@@ -48,51 +52,6 @@ pub fn read(root: Root) -> Result<Crate> {
     let first = read_with(Declared::default())?;
     let is_complete = first.declared.exported_macros.is_empty() && first.declared.frameworks.is_empty();
     Ok(if is_complete { first } else { read_with(first.declared)? }.finish())
-}
-
-/// The doc tests that rustdoc `listed`, as a crate that links to the library.
-pub fn read_docs(root: Root, listed: &[String], workspace_dir: &Path) -> Result<Crate> {
-    let nothing = BTreeSet::new();
-    let (mut walker, scope) = Walker::new(&root, &nothing, Declared::default());
-    let is_known = |name: &str| {
-        root.dependencies.contains(name) || root.library.is_some_and(|(own, _)| own == name) || name == "alloc"
-    };
-    // These work only at the root. rustdoc adds the one for the library.
-    let library = root.library.map(|(name, _)| identifier(name));
-    let mut extern_crates: Vec<syn::ItemExternCrate> =
-        library.iter().map(|name| parse_quote!(extern crate #name;)).collect();
-    for docs::DocTest { name, identifier: function, file, line, items } in docs::read(listed, workspace_dir) {
-        let (module, refusal) = (identifier(&format!("doc_{function}")), items.as_ref().err().cloned());
-        let mut items = items.unwrap_or_else(|_| {
-            vec![parse_quote!(
-                #[test]
-                fn refused() {}
-            )]
-        });
-        walker.krate.words.extend(items.iter().flat_map(words));
-        for item in
-            items.extract_if(.., |item| matches!(item, Item::ExternCrate(item) if is_known(&item.ident.to_string())))
-        {
-            let Item::ExternCrate(item) = item else { continue };
-            match extern_crates.iter_mut().find(|known| (&known.ident, &known.rename) == (&item.ident, &item.rename)) {
-                Some(known) if known.attrs.is_empty() => *known = item,
-                Some(_) => {}
-                None => extern_crates.push(item),
-            }
-        }
-        let mut module: syn::ItemMod = parse_quote!(mod #module {});
-        module.content = Some((Default::default(), items));
-        // One example's macros are not another's.
-        (walker.macros, walker.test_macros) = Default::default();
-        let (scope, known) = (Scope { file, line_offset: line, ..scope.clone() }, walker.krate.tests.len());
-        walker.module(module, &scope)?;
-        let place = walker.place(&scope, 0);
-        if let Some(test) = walker.krate.tests[known..].last_mut() {
-            (test.name, test.refusal, test.function.place) = (name, refusal, place);
-        }
-    }
-    walker.items(extern_crates.into_iter().map(Item::ExternCrate).collect(), &Scope { depth: 1, ..scope })?;
-    Ok(walker.finish())
 }
 
 struct Walker<'a> {
@@ -165,7 +124,8 @@ impl<'a> Walker<'a> {
                 continue;
             };
             let scope = &Scope { is_test: scope.is_test || only_in_tests, ..scope.clone() };
-            let is_test_function = matches!(&item, Item::Fn(function) if frameworks::is_test(function));
+            let is_test_function =
+                matches!(&item, Item::Fn(function) if frameworks::is_test(function, &self.declared.frameworks));
             self.declared.frameworks.add(&item);
             if !is_test_function {
                 self.krate.index.add(&item, &self.krate.modules[scope.module.0].path, scope.is_test, self.root.cfg);
@@ -208,17 +168,6 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
-    fn tests(&mut self, item: syn::ItemFn, scope: &Scope) {
-        let name = [&self.krate.module(scope.module).path[..], &[item.sig.ident.to_string()]].concat().join("::");
-        for Instance { function, suffix, property, refusal } in frameworks::instances(item, &self.declared.frameworks) {
-            let function = self.function(function, scope, &HashMap::new());
-            self.krate.tests.push(Test { name: name.clone(), function, property, refusal, suffix });
-        }
-        for id in self.krate.ancestors(scope.module).collect::<Vec<_>>() {
-            self.krate.modules[id.0].has_tests = true;
-        }
-    }
-
     /// The package's own code is never repeated: a stand-in reaches that through a glob.
     fn repeat_in_stand_in(&mut self, item: &Item, scope: &Scope) {
         let stand_in = self.krate.modules[scope.module.0].stand_in.as_mut();
@@ -229,51 +178,6 @@ impl<'a> Walker<'a> {
 
     fn place(&self, scope: &Scope, line: usize) -> Place {
         Place { file: crate::emit::relative(&scope.file, self.root.package_dir), line: line + scope.line_offset }
-    }
-
-    fn define(&mut self, item: Item, scope: &Scope, outer: &HashMap<String, Definition>) -> Definition {
-        match item {
-            Item::Fn(item) if scope.is_test => {
-                let helper = self.function(item, scope, outer);
-                self.krate.helpers.push(helper);
-                Definition::Helper(HelperId(self.krate.helpers.len() - 1))
-            }
-            Item::Const(item) if scope.is_test => self.constant(&item.ty),
-            Item::Static(item) if scope.is_test && !self.krate.index.is_state(&item.ident.to_string()) => {
-                self.constant(&item.ty)
-            }
-            _ => Definition::Other,
-        }
-    }
-
-    fn constant(&self, ty: &syn::Type) -> Definition {
-        let is_data = matches!(ty, syn::Type::Path(ty) if self.krate.index.has_impl_for(&last_name(&ty.path)));
-        Definition::TestConstant(if is_data { Constant::Data } else { Constant::Plain })
-    }
-
-    fn function(&mut self, mut item: syn::ItemFn, scope: &Scope, outer: &HashMap<String, Definition>) -> Function {
-        let place = self.place(scope, item.sig.ident.span().start().line);
-        let folder = place.file.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let Lowering { items, too_large, .. } = Lowering::run(&mut item, self.root.cfg, &self.test_macros, folder);
-        let scope = &Scope { is_test: true, ..scope.clone() };
-        let (mut nested, first_helper) = (outer.clone(), self.krate.helpers.len());
-        for inner in items.iter().cloned() {
-            self.krate.index.add(&inner, &self.krate.modules[scope.module.0].path, true, self.root.cfg);
-            if let Item::Use(import) = &inner {
-                self.import(&import.tree, Vec::new(), scope.module);
-            } else if let Some(name) = defined_name(&inner) {
-                let definition = self.define(inner, scope, &nested);
-                nested.insert(name, definition);
-            }
-        }
-        let items = Rc::new(items);
-        for helper in self.krate.helpers[first_helper..].iter_mut().filter(|helper| helper.surrounding.is_empty()) {
-            helper.surrounding = items.clone();
-            // One may call another that comes after it.
-            helper.nested = nested.clone().into_iter().chain(std::mem::take(&mut helper.nested)).collect();
-        }
-        let (line_offset, surrounding) = (scope.line_offset, Rc::default());
-        Function { item, module: scope.module, place, line_offset, nested, surrounding, too_large }
     }
 
     fn module(&mut self, item: syn::ItemMod, scope: &Scope) -> Result<()> {
@@ -352,43 +256,12 @@ impl<'a> Walker<'a> {
             None => frameworks::expand(name, arguments, self.root.cfg),
         }
     }
-
-    fn import(&mut self, tree: &UseTree, mut path: Vec<String>, into: ModuleId) {
-        let (imported, name) = match tree {
-            UseTree::Path(step) => {
-                path.push(step.ident.unraw().to_string());
-                return self.import(&step.tree, path, into);
-            }
-            UseTree::Group(group) => return group.items.iter().for_each(|tree| self.import(tree, path.clone(), into)),
-            UseTree::Glob(_) => return self.krate.modules[into.0].globs.push(path),
-            UseTree::Name(name) => (&name.ident, None),
-            UseTree::Rename(rename) => (&rename.ident, Some(rename.rename.to_string())),
-        };
-        path.extend((imported != "self").then(|| imported.unraw().to_string()));
-        let name = name.or(path.last().cloned()).unwrap_or_default();
-        self.krate.modules[into.0].imports.entry(name).or_insert(path);
-    }
 }
 
 fn path_attribute(attribute: &Attribute) -> Option<String> {
     let pair = attribute.meta.require_name_value().ok().filter(|pair| pair.path.is_ident("path"))?;
     let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(path), .. }) = &pair.value else { return None };
     Some(path.value())
-}
-
-fn defined_name(item: &Item) -> Option<String> {
-    let name = match item {
-        Item::Fn(item) => &item.sig.ident,
-        Item::Const(item) => &item.ident,
-        Item::Static(item) => &item.ident,
-        Item::Struct(item) => &item.ident,
-        Item::Enum(item) => &item.ident,
-        Item::Union(item) => &item.ident,
-        Item::Trait(item) => &item.ident,
-        Item::Type(item) => &item.ident,
-        _ => return None,
-    };
-    Some(name.unraw().to_string())
 }
 
 fn attributes(item: &mut Item) -> Option<&mut Vec<Attribute>> {

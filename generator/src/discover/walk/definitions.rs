@@ -1,0 +1,100 @@
+//! Records what the walk comes across: tests, helpers, constants and imports.
+
+use super::{Scope, Walker};
+use crate::discover::frameworks::{self, Instance};
+use crate::discover::lower::Lowering;
+use crate::discover::{Constant, Definition, Function, HelperId, ModuleId, Test};
+use crate::syntax::last_name;
+use std::collections::HashMap;
+use std::rc::Rc;
+use syn::ext::IdentExt;
+use syn::{Item, UseTree};
+
+impl Walker<'_> {
+    pub(super) fn tests(&mut self, item: syn::ItemFn, scope: &Scope) {
+        let name = [&self.krate.module(scope.module).path[..], &[item.sig.ident.to_string()]].concat().join("::");
+        for Instance { function, suffix, property, refusal } in frameworks::instances(item, &self.declared.frameworks) {
+            let function = self.function(function, scope, &HashMap::new());
+            self.krate.tests.push(Test { name: name.clone(), function, property, refusal, suffix });
+        }
+        for id in self.krate.ancestors(scope.module).collect::<Vec<_>>() {
+            self.krate.modules[id.0].has_tests = true;
+        }
+    }
+
+    pub(super) fn define(&mut self, item: Item, scope: &Scope, outer: &HashMap<String, Definition>) -> Definition {
+        match item {
+            Item::Fn(item) if scope.is_test => {
+                let helper = self.function(item, scope, outer);
+                self.krate.helpers.push(helper);
+                Definition::Helper(HelperId(self.krate.helpers.len() - 1))
+            }
+            Item::Const(item) if scope.is_test => self.constant(&item.ty),
+            Item::Static(item) if scope.is_test && !self.krate.index.is_state(&item.ident.to_string()) => {
+                self.constant(&item.ty)
+            }
+            _ => Definition::Other,
+        }
+    }
+
+    fn constant(&self, ty: &syn::Type) -> Definition {
+        let is_data = matches!(ty, syn::Type::Path(ty) if self.krate.index.has_impl_for(&last_name(&ty.path)));
+        Definition::TestConstant(if is_data { Constant::Data } else { Constant::Plain })
+    }
+
+    fn function(&mut self, mut item: syn::ItemFn, scope: &Scope, outer: &HashMap<String, Definition>) -> Function {
+        let place = self.place(scope, item.sig.ident.span().start().line);
+        let folder = place.file.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let Lowering { items, too_large, .. } = Lowering::run(&mut item, self.root.cfg, &self.test_macros, folder);
+        let scope = &Scope { is_test: true, ..scope.clone() };
+        let (mut nested, first_helper) = (outer.clone(), self.krate.helpers.len());
+        for inner in items.iter().cloned() {
+            self.krate.index.add(&inner, &self.krate.modules[scope.module.0].path, true, self.root.cfg);
+            if let Item::Use(import) = &inner {
+                self.import(&import.tree, Vec::new(), scope.module);
+            } else if let Some(name) = defined_name(&inner) {
+                let definition = self.define(inner, scope, &nested);
+                nested.insert(name, definition);
+            }
+        }
+        let items = Rc::new(items);
+        for helper in self.krate.helpers[first_helper..].iter_mut().filter(|helper| helper.surrounding.is_empty()) {
+            helper.surrounding = items.clone();
+            // One may call another that comes after it.
+            helper.nested = nested.clone().into_iter().chain(std::mem::take(&mut helper.nested)).collect();
+        }
+        let (line_offset, surrounding) = (scope.line_offset, Rc::default());
+        Function { item, module: scope.module, place, line_offset, nested, surrounding, too_large }
+    }
+
+    pub(super) fn import(&mut self, tree: &UseTree, mut path: Vec<String>, into: ModuleId) {
+        let (imported, name) = match tree {
+            UseTree::Path(step) => {
+                path.push(step.ident.unraw().to_string());
+                return self.import(&step.tree, path, into);
+            }
+            UseTree::Group(group) => return group.items.iter().for_each(|tree| self.import(tree, path.clone(), into)),
+            UseTree::Glob(_) => return self.krate.modules[into.0].globs.push(path),
+            UseTree::Name(name) => (&name.ident, None),
+            UseTree::Rename(rename) => (&rename.ident, Some(rename.rename.to_string())),
+        };
+        path.extend((imported != "self").then(|| imported.unraw().to_string()));
+        let name = name.or(path.last().cloned()).unwrap_or_default();
+        self.krate.modules[into.0].imports.entry(name).or_insert(path);
+    }
+}
+
+pub fn defined_name(item: &Item) -> Option<String> {
+    let name = match item {
+        Item::Fn(item) => &item.sig.ident,
+        Item::Const(item) => &item.ident,
+        Item::Static(item) => &item.ident,
+        Item::Struct(item) => &item.ident,
+        Item::Enum(item) => &item.ident,
+        Item::Union(item) => &item.ident,
+        Item::Trait(item) => &item.ident,
+        Item::Type(item) => &item.ident,
+        _ => return None,
+    };
+    Some(name.unraw().to_string())
+}
