@@ -43,6 +43,7 @@ fn skips_what_it_must_and_says_where_and_why() {
         "tests::passes 21",
         "tests::starts_once not-repeatable 56",
         "tests::turns_too_often_to_finish 61",
+        "tests::walks_the_system fixed-inputs 70",
         "tests::writes_into_the_package seed-fails 26",
     ];
     assert_eq!(ran.rows("test", &["name", "why", "line"]), expected);

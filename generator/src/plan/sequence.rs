@@ -49,6 +49,11 @@ pub fn of_test(
     }
     let (index, property) = (&context.krate.index, test.property.as_ref());
     let effects = index.effects(&test.function.item.block);
+    if effects.files && names_system_folder(&recording.marked) {
+        return Err(
+            Reason::FixedInputs.because("it works on a folder of the system, and any input could steer it there")
+        );
+    }
     let is_plain = concessions.plain_because.is_some();
     let chooser = Chooser { recording, concessions, index, effects, property, is_plain, varies_names: false };
     let fidelity = if property.is_some() { Fidelity::Verbatim } else { concessions.fidelity };
@@ -178,6 +183,13 @@ impl Attempt<'_> {
         let setup = Setup::of(&body[..teardown_start], concessions.clones_setup).filter(|_| may_hoist);
         Sequence { teardown_start, body, inputs, laws, effects: *effects, subject, executor, setup }
     }
+}
+
+fn names_system_folder(marked: &Marked) -> bool {
+    const FOLDERS: &[&str] = &["/bin", "/dev", "/etc", "/home", "/lib", "/proc", "/sys", "/usr", "/var"];
+    marked.candidates().any(|(_, candidate)| {
+        matches!(&candidate.expr, Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(path), .. }) if FOLDERS.contains(&path.value().trim_end_matches('/')))
+    })
 }
 
 /// A name has to be the same wherever the test has it.

@@ -26,6 +26,9 @@ use std::time::Duration;
 /// The fuzz target that is made from the doc tests.
 pub const DOC_TARGET: &str = "doc";
 
+/// `cargo test --no-run` would do the same, but cannot go on past a binary that does not build.
+const AS_CARGO_TEST: [&str; 2] = ["--tests", "--profile=test"];
+
 pub struct Suite<'a> {
     pub project: &'a Project,
     selection: &'a Selection,
@@ -82,7 +85,7 @@ impl<'a> Suite<'a> {
             runner,
             artifacts: Vec::new(),
         };
-        let build = Build::run(suite.cargo("build", scratch).arg("--tests"))?;
+        let build = Build::run(suite.cargo("build", scratch).args(AS_CARGO_TEST))?;
         let manifest = scratch.package_dir.join("Cargo.toml");
         let own: Vec<&Artifact> =
             build.artifacts.iter().filter(|artifact| artifact.manifest_path == manifest).collect();
@@ -236,7 +239,7 @@ impl<'a> Suite<'a> {
 
     /// Builds the tests again after an edit. Selecting fewer could change features, so all are.
     pub fn rebuild(&self, scratch: &Scratch) -> Result<Build> {
-        Build::run(self.cargo("build", scratch).arg("--tests"))
+        Build::run(self.cargo("build", scratch).args(AS_CARGO_TEST))
     }
 
     fn doc_tests(&self, scratch: &Scratch) -> Result<Vec<String>> {

@@ -18,6 +18,8 @@ enum Fault {
     /// The harness has to be told that this is expected.
     Writes,
     Fails(Skip),
+    /// No other harness would be quicker.
+    TooSlow,
     /// These made-up seeds break a property. That is for fuzzing to report.
     Seeds(Vec<Vec<Value>>),
 }
@@ -36,6 +38,10 @@ pub fn replay(
         let test = concessions.tests.entry(member.test).or_default();
         match fault {
             Fault::Writes => test.writes = true,
+            Fault::TooSlow => {
+                let why = format!("its harness ran for over {}, unoptimised", humantime::format_duration(TIMEOUT));
+                test.skip = Some(Reason::Timeout.because(why));
+            }
             Fault::Seeds(seeds) => test.failing_seeds.extend(seeds),
             Fault::Fails(skip)
                 if test.plain_because.is_none() && case.fields.iter().any(|field| field.is_ambitious) =>
@@ -108,6 +114,7 @@ fn fault(
                 Kind::Effect if !case.writes && problem.message.starts_with(UNEXPECTED_WRITE) => {
                     return Ok(Some(Fault::Writes));
                 }
+                Kind::Hang => return Ok(Some(Fault::TooSlow)),
                 Kind::Effect => learn(problem, "the test does the same"),
                 _ => return Ok(Some(Fault::Fails(Reason::SeedFails.because(&problem.message)))),
             },

@@ -100,6 +100,9 @@ impl Index {
 
     fn effects_of(&self, body: &Body) -> Effects {
         let uses = |names: &[&str]| names.iter().any(|name| body.words.contains(*name) && !self.defines(name));
+        // Many enums have a variant `File`.
+        let opens_file =
+            uses(&["File"]) && ["open", "create", "create_new", "options"].iter().any(|way| body.words.contains(*way));
         // Argument parsers have a `Command` too.
         let starts_programs =
             uses(&["Command"]) && ["spawn", "output", "status", "exec"].iter().any(|run| body.words.contains(*run));
@@ -108,7 +111,6 @@ impl Index {
                 || body.words.iter().any(|word| self.is_state(word)),
             files: uses(&[
                 "fs",
-                "File",
                 "OpenOptions",
                 "temp_dir",
                 "tempdir",
@@ -117,7 +119,7 @@ impl Index {
                 "NamedTempFile",
                 "set_current_dir",
                 "read_dir",
-            ]),
+            ]) || opens_file,
             hosts: uses(&["TcpStream", "TcpListener", "UdpSocket", "UnixStream", "UnixListener", "to_socket_addrs"])
                 || starts_programs,
             temporary: uses(&["temp_dir", "tempdir", "tempfile", "TempDir", "NamedTempFile"]),
@@ -180,4 +182,16 @@ fn is_location_name(name: &str) -> bool {
     const NAMES: &[&str] =
         &["path", "dir", "directory", "folder", "file", "filename", "host", "hostname", "addr", "address", "program"];
     name.rsplit('_').next().is_some_and(|last| NAMES.contains(&last)) || name == "file_name"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Index;
+    use quote::quote;
+
+    #[test]
+    fn a_variant_called_file_touches_none() {
+        assert!(!Index::default().effects(quote!(scheme == Scheme::File)).any());
+        assert!(Index::default().effects(quote!(paths.map(File::open))).files);
+    }
 }
