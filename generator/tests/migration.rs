@@ -38,3 +38,18 @@ fn a_case_gains_loses_and_retypes_inputs() {
     assert!(fields_in(&package, "corpus").contains(&hex::encode(b".\0\0\0\x02\0\0\0hi\xc8\0")));
     assert_eq!(fields_in(&package, "retired"), [hex::encode(b"\x02\0\0\0hi\xc8\0")].into());
 }
+
+#[test]
+fn a_case_that_falls_apart_gives_each_part_its_fields() {
+    let source = "pub fn negate(flag: bool) -> bool { !flag }
+        pub fn halve(whole: u8) -> u8 { whole / 2 }
+        #[test] fn both() { let _guard = String::new(); assert!(negate(false)); assert_eq!(halve(8), 4); }";
+    let package = Package::library("parting", source);
+    package.run("unitfuzz gen").exits(0).says("as 1 case");
+    let seed = tree(&package.dir.join("fuzz/corpus")).into_values().next().unwrap();
+    package.write("fuzz/corpus/lib/found", [&seed[..9], &[1, 0x77]].concat());
+
+    package.replace("src/lib.rs", "let _guard = String::new();", "");
+    package.run("unitfuzz gen").exits(0).says("as 2 cases");
+    assert_eq!(fields_in(&package, "corpus"), ["00", "01", "08", "77"].map(str::to_owned).into());
+}

@@ -1,6 +1,6 @@
 //! Workspaces, and packages that are built in some special way.
 
-use crate::support::Package;
+use crate::support::{Package, exclusive};
 
 #[test]
 fn every_member_of_a_workspace_gets_a_crate_or_a_reason() {
@@ -27,12 +27,14 @@ fn every_member_of_a_workspace_gets_a_crate_or_a_reason() {
 
 #[test]
 fn the_rustflags_of_cargos_configuration_hold() {
-    let source =
-        "#[cfg(wide)] pub fn widen(byte: u8) -> u16 { byte.into() }\n#[cfg(wide)] #[test] fn widens() { widen(1); }";
+    let source = "#[cfg(wide)] pub fn widen(byte: u8) -> u16 { (byte + 1).into() }\n#[cfg(wide)] #[test] fn widens() { widen(1); }";
     let package = Package::library("flagged", source);
+    package.write("tests/linked.rs", "#[test] fn widens() { flagged::widen(2); }");
     package.write(".cargo/config.toml", "[build]\nrustflags = ['--cfg', 'wide', '-A', 'unexpected_cfgs']\n");
-    package.run("unitfuzz gen").exits(0).says("1 of 1 test").says("export RUSTFLAGS='--cfg wide'");
-    // As under cargo-fuzz, the variable hides the configuration.
-    let mut build = package.command("cargo check --manifest-path fuzz/Cargo.toml --no-default-features");
-    crate::support::Ran::of(build.env("RUSTFLAGS", "")).exits(0);
+    package.run("unitfuzz gen").exits(0).says("2 of 2 tests").says("RUSTFLAGS='--cfg wide' cargo fuzz run");
+    // cargo-fuzz hides the configuration.
+    let _alone = exclusive();
+    let fuzzed = package.run("cargo fuzz run -s none test_linked -- -max_total_time=60").exits(1);
+    fuzzed.says("panicked at src/lib.rs:1:");
+    package.run("cargo fuzz build -s none lib").exits(0);
 }

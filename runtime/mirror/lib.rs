@@ -77,7 +77,8 @@ impl Package {
         });
     }
 
-    fn set_environment(&self) {
+    /// Gives the crate that is being built the package's variables, options and features.
+    pub fn set_environment(&self) {
         println!("cargo:rustc-env=CARGO_MANIFEST_DIR={}", self.absolute_dir().display());
         for (name, value) in self.env {
             println!("cargo:rustc-env={name}={}", value.replace('\n', " "));

@@ -5,6 +5,7 @@ const PACKAGE: fuzz_mirror::Package = fuzz_mirror::Package {
     workspace_dir: ".",
     library: Some("src/lib.rs"),
     features: &[],
+    cfgs: &[],
     env: &[
         ("CARGO_PKG_NAME", "store"),
         ("CARGO_PKG_VERSION", "0.1.0"),
@@ -15,7 +16,7 @@ fn main() {
     PACKAGE.lay_out(&[
         fuzz_mirror::Mirror {
             target: "test_store",
-            root: "tests/store.rs",
+            root: Some("tests/store.rs"),
             only_tests: true,
         },
     ]);

@@ -163,17 +163,15 @@ fn suggest_commands(project: &Project, summary: &Summary) -> Result<()> {
     }
     // cargo-fuzz hides the rustflags of cargo's configuration, and adds to those of the environment.
     let rustflags = project.cargo.configured_rustflags()?.join(" ");
-    if !rustflags.is_empty() {
-        console::line(format_args!("    export RUSTFLAGS={}", shlex::try_quote(&rustflags)?));
-    }
+    let variable =
+        if rustflags.is_empty() { String::new() } else { format!("RUSTFLAGS={} ", shlex::try_quote(&rustflags)?) };
     let sanitizer = if project.cargo.has_sanitizers()? { "" } else { " -s none" };
     let fuzz_dir = if project.fuzz_dir.ends_with("fuzz/unitfuzz") { " --fuzz-dir fuzz/unitfuzz" } else { "" };
     let mut targets: Vec<_> = summary.targets.iter().collect();
     targets.sort_by_key(|target| std::cmp::Reverse(target.cases.iter().map(|case| case.seeds.len()).sum::<usize>()));
-    targets
-        .iter()
-        .take(MOST_SHOWN)
-        .for_each(|target| console::line(format_args!("    cargo fuzz run{sanitizer}{fuzz_dir} {}", target.name)));
+    targets.iter().take(MOST_SHOWN).for_each(|target| {
+        console::line(format_args!("    {variable}cargo fuzz run{sanitizer}{fuzz_dir} {}", target.name))
+    });
     if targets.len() > MOST_SHOWN {
         console::line(format_args!(
             "and {} more, which `cargo fuzz list{fuzz_dir}` names.",

@@ -3,7 +3,7 @@
 use super::{Crate, Files, NOTICE};
 use crate::project::read_toml;
 use anyhow::Result;
-use cargo_metadata::{Dependency, DependencyKind, TargetKind};
+use cargo_metadata::{Dependency, DependencyKind, Target};
 use toml::{Table, Value, toml};
 
 pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
@@ -50,16 +50,17 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
         [build-dependencies]
         fuzz_mirror = { package = "unitfuzz-mirror", path = "mirror" }
     };
-    let is_linkable = |kind: &TargetKind| matches!(kind, TargetKind::Lib | TargetKind::RLib | TargetKind::DyLib);
-    let depends_on_itself = package.dependencies.iter().any(|dependency| dependency.name == package.name.as_str());
-    let needs_library =
-        depends_on_itself || krate.targets.iter().any(|target| target.binary.kind != crate::summary::TestKind::Lib);
-    if needs_library && project.library().is_some_and(|library| library.kind.iter().any(is_linkable)) {
-        let (path, features) = (krate.path_to(&project.dir, ""), krate.suite.features.clone());
-        table(&mut manifest, "dependencies").insert(
-            package.name.to_string(),
-            toml! { path = path default-features = false features = features }.into(),
-        );
+    match krate.linked_library() {
+        Some(library) if krate.rebuilds_library() => {
+            table(&mut manifest, "dependencies").insert(library.name.clone(), local("fuzz-lib", "package_lib"));
+            write("package_lib/Cargo.toml", library_manifest(krate, library, header("fuzz-lib", edition)));
+        }
+        Some(_) => {
+            let (path, features) = (krate.path_to(&project.dir, ""), krate.suite.features.clone());
+            let dependency = toml! { path = path default-features = false features = features };
+            table(&mut manifest, "dependencies").insert(package.name.to_string(), dependency.into());
+        }
+        None => {}
     }
     for dependency in package
         .dependencies
@@ -98,6 +99,31 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     carry_over_workspace(krate, &mut manifest)?;
     write("Cargo.toml", manifest);
     Ok(())
+}
+
+fn library_manifest(krate: &Crate, library: &Target, header: Table) -> Table {
+    let package = &krate.suite.project.package;
+    let (name, path) = (library.name.clone(), krate.path_to(library.src_path.as_std_path(), "package_lib"));
+    let mut manifest = toml! {
+        package = header
+        lib = { name = name, path = path }
+        lints = { rust = { unexpected_cfgs = "allow" } }
+        [build-dependencies]
+        fuzz_mirror = { package = "unitfuzz-mirror", path = "../mirror" }
+    };
+    if krate.suite.build_script.is_some() {
+        let script = format!("{}-fuzz-build", package.name);
+        table(&mut manifest, "build-dependencies")
+            .insert("package_build".into(), toml! { package = script path = "../package_build" }.into());
+    }
+    let is_linked =
+        |dependency: &&Dependency| dependency.kind == DependencyKind::Normal && is_needed(krate, dependency);
+    package
+        .dependencies
+        .iter()
+        .filter(is_linked)
+        .for_each(|dependency| add_dependency(krate, &mut manifest, dependency, "package_lib"));
+    manifest
 }
 
 fn table<'a>(parent: &'a mut Table, key: &str) -> &'a mut Table {

@@ -14,6 +14,7 @@ pub use stubs::head;
 use crate::config::Config;
 use crate::plan::Plan;
 use crate::suite::{Binary, Suite};
+use crate::summary::TestKind;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -57,6 +58,20 @@ impl Crate<'_> {
         inputs::add(&self.targets, &mut files);
         let placed = self.targets.iter().map(|target| harness::add(target, &mut files)).collect();
         Ok((files, placed))
+    }
+
+    /// The package's library, if some target links to it.
+    fn linked_library(&self) -> Option<&cargo_metadata::Target> {
+        let (project, package) = (self.suite.project, &self.suite.project.package);
+        let depends_on_itself = package.dependencies.iter().any(|dependency| dependency.name == package.name.as_str());
+        let is_needed = depends_on_itself || self.targets.iter().any(|target| target.binary.kind != TestKind::Lib);
+        project.library().filter(|library| is_needed && (library.is_lib() || library.is_rlib() || library.is_dylib()))
+    }
+
+    /// cargo-fuzz hides the `--cfg` options of cargo's configuration. To have them all the same, the
+    /// library is built under a manifest of ours, whose build script sets them.
+    fn rebuilds_library(&self) -> bool {
+        self.linked_library().is_some() && !self.suite.configured_cfgs.is_empty()
     }
 
     /// The way from the generated crate, or a folder in it, to a path of the user's.

@@ -66,20 +66,23 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
         .into_iter()
         .chain(binaries.map(|target| (format!("CARGO_BIN_EXE_{}", target.name), target.name.clone())))
         .collect();
-    let build_script = |folder: &str, is_for_script: bool| {
+    let build_script = |folder: &str| {
         let values = context!(
             dir => krate.path_to(&project.dir, folder),
             workspace_dir => relative(&project.workspace_dir, &project.dir),
             library => project.library().map(in_package),
             features => krate.suite.features,
             cfgs => krate.suite.configured_cfgs,
-            env, mirrors, script, is_for_script,
+            env, mirrors, script, folder,
         );
         templates.render_str(include_str!("../../../templates/build.rs.j2"), values)
     };
-    files.insert("build.rs".into(), build_script("", false)?);
+    files.insert("build.rs".into(), build_script("")?);
+    if krate.rebuilds_library() {
+        files.insert("package_lib/build.rs".into(), build_script("package_lib")?);
+    }
     if let Some(script) = &krate.suite.build_script {
-        files.insert("package_build/build.rs".into(), build_script("package_build", true)?);
+        files.insert("package_build/build.rs".into(), build_script("package_build")?);
         let root = templates
             .render_str(include_str!("../../../templates/package_build.rs.j2"), context!(head => head(script)))?;
         files.insert("package_build/lib.rs".into(), root);

@@ -5,24 +5,18 @@ mod record;
 
 pub use record::Record;
 
-use crate::console::{self, count};
 use crate::emit::Files;
-use crate::findings::{self, Finding};
 use crate::options::Selection;
-use crate::shared::wire;
 use crate::summary::Summary;
-use crate::{config, process};
+use crate::{config, findings, process};
 use anyhow::{Context, Result, bail, ensure};
-use migrate::Migration;
-use std::collections::{BTreeMap, BTreeSet};
+use migrate::Carried;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// cargo keeps this file up to date too, so a change to it is nobody's edit.
 pub const LOCKFILE: &str = "Cargo.lock";
-
-/// Where inputs go once they have been carried over to other cases.
-pub const RETIRED: &str = "retired";
 
 /// Reads a JSON file that says its format. `remedy` is for one that cannot be restored.
 pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, newest: u32, remedy: &str) -> Result<T> {
@@ -108,17 +102,8 @@ pub fn replace(
     previous: &Record,
     force: bool,
 ) -> Result<usize> {
-    let [orphans, retired] = ["corpus", RETIRED].map(|folder| previous.orphans(fuzz_dir, folder, summary));
-    let found = findings::load_all(fuzz_dir)?;
-    let mut in_use: BTreeSet<_> = orphans.iter().map(|orphan| (orphan.target.clone(), orphan.case)).collect();
-    let of_findings: BTreeSet<_> = found
-        .iter()
-        .filter_map(|finding| Some((finding.target.clone(), wire::split(&finding.input_bytes().ok()?)?.0)))
-        .collect();
-    let is_wanted = |target: &str, id| [&in_use, &of_findings].iter().any(|ids| ids.contains(&(target.to_owned(), id)));
-    let migration = Migration::plan(fuzz_dir, previous, summary, is_wanted);
-    in_use.extend(retired.iter().map(|orphan| (orphan.target.clone(), orphan.case)));
-    let record = previous.next(&in_use, &files, summary, selection);
+    let mut carried = Carried::plan(fuzz_dir, previous, summary)?;
+    let record = previous.next(&carried.in_use, &files, summary, selection);
     let mut wanted: BTreeMap<PathBuf, Vec<u8>> =
         files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect();
     for target in &summary.targets {
@@ -127,23 +112,14 @@ pub fn replace(
             seeds.map(|seed| (Path::new("corpus").join(&target.name).join(sha1(&seed.input)), seed.input.clone())),
         );
     }
-    let mut moved = Vec::new();
-    for orphan in &orphans {
-        let (corpus, carried) =
-            (Path::new("corpus").join(&orphan.target), migration.carry(&orphan.target, &orphan.input));
-        if !carried.is_empty() {
-            wanted.extend(carried.into_iter().map(|(_, input)| (corpus.join(sha1(&input)), input)));
-            wanted.insert(Path::new(RETIRED).join(&orphan.target).join(sha1(&orphan.input)), orphan.input.clone());
-            moved.push(corpus.join(&orphan.name));
-        }
-    }
+    wanted.extend(std::mem::take(&mut carried.files));
     wanted.insert(record::FILE.into(), record.to_bytes()?);
     if !fuzz_dir.join(config::FILE).exists() {
         wanted.insert(config::FILE.into(), include_bytes!("../../../templates/unitfuzz.toml").to_vec());
     }
     let stale: Vec<PathBuf> = previous
         .paths()
-        .chain(moved.iter().cloned())
+        .chain(carried.moved.iter().cloned())
         .filter(|path| !wanted.contains_key(path) && fuzz_dir.join(path).exists())
         .collect();
     wanted.retain(|path, bytes| std::fs::read(fuzz_dir.join(path)).map_or(true, |old| old != *bytes));
@@ -155,26 +131,12 @@ pub fn replace(
         );
     }
     process::check_interrupt()?;
+    // Before the record, which is what says how to read them as they are.
+    carried.findings.iter().try_for_each(|finding| findings::save(fuzz_dir, finding))?;
     if !wanted.is_empty() {
         move_in(fuzz_dir, &wanted).with_context(|| format!("could not write {}", fuzz_dir.display()))?;
     }
-    for finding in found {
-        if let Some((case, input)) = migration.carry(&finding.target, &finding.input_bytes()?).into_iter().next() {
-            findings::save(fuzz_dir, &Finding { case: case.name.clone(), input: hex::encode(input), ..finding })?;
-        }
-    }
-    if !moved.is_empty() {
-        console::status(
-            "Migrated",
-            format_args!("{} to changed cases; the originals are in {RETIRED}/", count(moved.len(), "input")),
-        );
-    }
-    if orphans.len() > moved.len() {
-        let left = count(orphans.len() - moved.len(), "input");
-        console::warn(format_args!(
-            "no case can take {left} of tests that are gone or changed; they stay in the corpus, and are not run"
-        ));
-    }
+    carried.report();
     for path in &stale {
         fs_err::remove_file(fuzz_dir.join(path))?;
         // Only an empty folder can be removed this way.
