@@ -67,8 +67,10 @@ impl Scratch {
             }
         }
         scratch.close_workspace()?;
-        // Added code cannot know the house rules.
-        scratch.edit_manifest(|manifest| drop(manifest.remove("lints")))?;
+        edit_toml(&scratch.package_dir, |manifest| manifest.get_mut("lints").into_iter().for_each(relax))?;
+        edit_toml(&scratch.workspace_dir, |manifest| {
+            manifest.get_mut("workspace").and_then(|workspace| workspace.get_mut("lints")).into_iter().for_each(relax)
+        })?;
         Ok(scratch)
     }
 
@@ -114,10 +116,7 @@ impl Scratch {
 
     /// Changes the copy of the package's manifest.
     pub fn edit_manifest(&self, edit: impl FnOnce(&mut toml::Table)) -> Result<()> {
-        let path = self.package_dir.join("Cargo.toml");
-        let mut manifest = read_toml(&path)?;
-        edit(&mut manifest);
-        Ok(fs_err::write(path, manifest.to_string())?)
+        edit_toml(&self.package_dir, edit)
     }
 
     pub fn in_terms_of_original(&self, text: &str) -> String {
@@ -139,6 +138,23 @@ impl Scratch {
             }
         }
         Ok(edits)
+    }
+}
+
+fn edit_toml(dir: &Path, edit: impl FnOnce(&mut toml::Table)) -> Result<()> {
+    let path = dir.join("Cargo.toml");
+    let mut manifest = read_toml(&path)?;
+    edit(&mut manifest);
+    Ok(fs_err::write(path, manifest.to_string())?)
+}
+
+/// Added code cannot know the house rules. The rest of a table of lints stays, as the package's own
+/// `deny(warnings)` may depend on it.
+fn relax(lints: &mut toml::Value) {
+    match lints {
+        toml::Value::Table(table) => table.iter_mut().for_each(|(_, inner)| relax(inner)),
+        toml::Value::String(level) if level == "deny" || level == "forbid" => "allow".clone_into(level),
+        _ => {}
     }
 }
 

@@ -38,3 +38,12 @@ fn the_rustflags_of_cargos_configuration_hold() {
     fuzzed.says("panicked at src/lib.rs:1:");
     package.run("cargo fuzz build -s none lib").exits(0);
 }
+
+#[test]
+fn a_manifests_lints_stop_neither_the_tests_nor_the_probes() {
+    let source = format!("#![deny(warnings)]\n#[cfg(declared)] fn absent() {{}}\n{}", crate::bad_input::DOUBLES);
+    let package = Package::library("linted", &source);
+    let lints = "[lints.rust]\nrust_2018_idioms = 'deny'\nunexpected_cfgs = { level = 'warn', priority = 1, check-cfg = ['cfg(declared)'] }\n";
+    package.write("Cargo.toml", package.read("Cargo.toml") + lints);
+    package.run("unitfuzz gen").exits(0).says("1 of 1 test");
+}
