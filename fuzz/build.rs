@@ -5,6 +5,7 @@ const PACKAGE: fuzz_mirror::Package = fuzz_mirror::Package {
     workspace_dir: ".",
     library: None,
     features: &[],
+    cfgs: &[],
     env: &[
         ("CARGO_PKG_NAME", "unitfuzz"),
         ("CARGO_PKG_VERSION", "0.1.0"),
@@ -16,7 +17,7 @@ fn main() {
     PACKAGE.lay_out(&[
         fuzz_mirror::Mirror {
             target: "bin_unitfuzz",
-            root: "generator/src/main.rs",
+            root: Some("generator/src/main.rs"),
             only_tests: false,
         },
     ]);

@@ -3,19 +3,57 @@
 use crate::fuzz_target::{FuzzHarness, FuzzHelpers, OrReject as _};
 
 /// From `findings::shrink::tests::only_the_cause_still_differs`.
-impl FuzzHarness for fuzz_inputs::bin_unitfuzz::OnlyTheCauseStillDiffers<'_> {
+impl FuzzHarness for fuzz_inputs::bin_unitfuzz::OnlyTheCauseStillDiffers {
     fn run(input: &Self) -> fuzz_rt::Outcome {
         let _folder = fuzz_rt::scratch_folder()?;
-        let mut values = [
-            Value::Int(input.values),
-            Value::Text(input.values_2.into()),
-            Value::Int(input.values_3),
-        ];
-        let seed = [
-            Value::Int(input.seed),
-            Value::Text(input.seed_2.into()),
-            Value::Int(input.seed_3),
-        ];
+        let mut values = input
+            .values
+            .iter()
+            .map(|item| match item {
+                fuzz_inputs::bin_unitfuzz::types::Value::Int(field_0) => {
+                    Value::Int(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Float(field_0) => {
+                    Value::Float(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Bool(field_0) => {
+                    Value::Bool(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Char(field_0) => {
+                    Value::Char(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Text(field_0) => {
+                    Value::Text(field_0.clone())
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Bytes(field_0) => {
+                    Value::Bytes(field_0.clone())
+                }
+            })
+            .collect::<Vec<_>>();
+        let seed = input
+            .seed
+            .iter()
+            .map(|item| match item {
+                fuzz_inputs::bin_unitfuzz::types::Value::Int(field_0) => {
+                    Value::Int(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Float(field_0) => {
+                    Value::Float(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Bool(field_0) => {
+                    Value::Bool(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Char(field_0) => {
+                    Value::Char(*field_0)
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Text(field_0) => {
+                    Value::Text(field_0.clone())
+                }
+                fuzz_inputs::bin_unitfuzz::types::Value::Bytes(field_0) => {
+                    Value::Bytes(field_0.clone())
+                }
+            })
+            .collect::<Vec<_>>();
         let fails = |values: &[Value]| {
             matches!(
                 values,

@@ -8,10 +8,20 @@ for fuzz_inputs::bin_unitfuzz::ATargetThatFindsCoverageGetsMoreTimeButNotAll {
     fn run(input: &Self) -> fuzz_rt::Outcome {
         let _folder = fuzz_rt::scratch_folder()?;
         let mut schedule = Schedule::new(
-            vec![
-                vec![CaseId(input.cases_by_target)],
-                vec![CaseId(input.cases_by_target_2)],
-            ],
+            input
+                .cases_by_target
+                .iter()
+                .map(|item| {
+                    item
+                        .iter()
+                        .map(|item| match item {
+                            fuzz_inputs::bin_unitfuzz::types::CaseId::CaseId(field_0) => {
+                                CaseId(*field_0)
+                            }
+                        })
+                        .collect::<Vec<_>>()
+                })
+                .collect::<Vec<_>>(),
             Duration::from_secs(input.budget),
         );
         let [stale, fresh] = FuzzHelpers::time_given(&mut schedule, input.discoveries);
@@ -25,7 +35,20 @@ impl FuzzHarness for fuzz_inputs::bin_unitfuzz::ACrashingCaseIsPartedFromTheOthe
     fn run(input: &Self) -> fuzz_rt::Outcome {
         let _folder = fuzz_rt::scratch_folder()?;
         let mut schedule = Schedule::new(
-            vec![vec![CaseId(input.cases_by_target), CaseId(input.cases_by_target_2)]],
+            input
+                .cases_by_target
+                .iter()
+                .map(|item| {
+                    item
+                        .iter()
+                        .map(|item| match item {
+                            fuzz_inputs::bin_unitfuzz::types::CaseId::CaseId(field_0) => {
+                                CaseId(*field_0)
+                            }
+                        })
+                        .collect::<Vec<_>>()
+                })
+                .collect::<Vec<_>>(),
             Duration::from_secs(input.budget),
         );
         schedule.case_crashed(input.index, CaseId(input.case));

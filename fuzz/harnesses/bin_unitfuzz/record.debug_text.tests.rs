@@ -6,17 +6,17 @@ use crate::fuzz_target::{FuzzHarness, FuzzHelpers, OrReject as _};
 impl FuzzHarness for fuzz_inputs::bin_unitfuzz::ReadsAwkwardScalarsExactly<'_> {
     fn run(input: &Self) -> fuzz_rt::Outcome {
         let _folder = fuzz_rt::scratch_folder()?;
-        fuzz_rt::observe(parse(input.ty, "-128"));
-        fuzz_rt::observe(parse(input.ty_2, "340282366920938463463374607431768211455"));
-        fuzz_rt::observe(parse(input.ty_3, "-0.0"));
-        fuzz_rt::observe(parse(input.ty_4, "-inf"));
-        fuzz_rt::observe(parse(input.ty_5, r#""a,\"\u{301}\0""#));
+        fuzz_rt::observe(parse(input.name, input.name_2));
+        fuzz_rt::observe(parse(input.name_3, input.name_4));
+        fuzz_rt::observe(parse(input.name_5, input.name_6));
+        fuzz_rt::observe(parse(input.name_7, input.name_8));
+        fuzz_rt::observe(parse(input.name_9, input.name_10));
         fuzz_rt::DONE
     }
 }
 
 /// From `record::debug_text::tests::reads_nested_values`.
-impl FuzzHarness for fuzz_inputs::bin_unitfuzz::ReadsNestedValues<'_> {
+impl FuzzHarness for fuzz_inputs::bin_unitfuzz::ReadsNestedValues {
     fn run(input: &Self) -> fuzz_rt::Outcome {
         let _folder = fuzz_rt::scratch_folder()?;
         let row = |flag, option| Value::Items(
@@ -24,12 +24,41 @@ impl FuzzHarness for fuzz_inputs::bin_unitfuzz::ReadsNestedValues<'_> {
         );
         let rows = Value::Items(
             vec![
-                row(input.row, vec![Value::Char(input.row_2)]),
-                row(input.row_3, vec![]),
+                row(
+                    input.row,
+                    input
+                        .row_3
+                        .iter()
+                        .map(|item| match item {
+                            fuzz_inputs::bin_unitfuzz::types::Value::Int(field_0) => {
+                                Value::Int(*field_0)
+                            }
+                            fuzz_inputs::bin_unitfuzz::types::Value::Float(field_0) => {
+                                Value::Float(*field_0)
+                            }
+                            fuzz_inputs::bin_unitfuzz::types::Value::Bool(field_0) => {
+                                Value::Bool(*field_0)
+                            }
+                            fuzz_inputs::bin_unitfuzz::types::Value::Char(field_0) => {
+                                Value::Char(*field_0)
+                            }
+                            fuzz_inputs::bin_unitfuzz::types::Value::Text(field_0) => {
+                                Value::Text(field_0.clone())
+                            }
+                            fuzz_inputs::bin_unitfuzz::types::Value::Bytes(field_0) => {
+                                Value::Bytes(field_0.clone())
+                            }
+                        })
+                        .collect::<Vec<_>>(),
+                ),
+                row(input.row_2, vec![]),
             ],
         );
         fuzz_rt::observe(
-            parse(input.ty, "[(true, Some(',')), (false, None)]") == Some(rows),
+            parse(
+                "alloc::vec::Vec<(bool, core::option::Option<char>)>",
+                "[(true, Some(',')), (false, None)]",
+            ) == Some(rows),
         );
         fuzz_rt::DONE
     }

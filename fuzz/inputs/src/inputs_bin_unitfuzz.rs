@@ -24,27 +24,45 @@ pub struct StopsAtTheBudget<'a> {
 }
 
 #[derive(Arbitrary, Debug)]
-pub struct OnlyTheCauseStillDiffers<'a> {
+pub struct PaddingAndEscapesDoNotMatter<'a> {
     #[arbitrary(with = field::any)]
-    pub values: i128,
+    pub variant: types::Segment,
     #[arbitrary(with = field::any)]
-    pub values_2: &'a str,
+    pub listed: &'a str,
     #[arbitrary(with = field::any)]
-    pub values_3: i128,
+    pub variant_2: types::Segment,
     #[arbitrary(with = field::any)]
-    pub seed: i128,
+    pub listed_2: &'a str,
     #[arbitrary(with = field::any)]
-    pub seed_2: &'a str,
+    pub variant_3: types::Segment,
     #[arbitrary(with = field::any)]
-    pub seed_3: i128,
+    pub listed_3: &'a str,
+    #[arbitrary(with = field::any)]
+    pub variant_4: types::Segment,
+    #[arbitrary(with = field::any)]
+    pub listed_4: &'a str,
+    #[arbitrary(with = field::any)]
+    pub variant_5: types::Segment,
+    #[arbitrary(with = field::any)]
+    pub listed_5: &'a str,
+    #[arbitrary(with = field::any)]
+    pub variant_6: types::Segment,
+    #[arbitrary(with = field::any)]
+    pub listed_6: &'a str,
+}
+
+#[derive(Arbitrary, Debug)]
+pub struct OnlyTheCauseStillDiffers {
+    #[arbitrary(with = field::any)]
+    pub values: Vec<types::Value>,
+    #[arbitrary(with = field::any)]
+    pub seed: Vec<types::Value>,
 }
 
 #[derive(Arbitrary, Debug)]
 pub struct ATargetThatFindsCoverageGetsMoreTimeButNotAll {
     #[arbitrary(with = field::any)]
-    pub cases_by_target: u64,
-    #[arbitrary(with = field::any)]
-    pub cases_by_target_2: u64,
+    pub cases_by_target: Vec<Vec<types::CaseId>>,
     #[arbitrary(with = field::any)]
     pub budget: u64,
     #[arbitrary(with = field::any)]
@@ -54,9 +72,7 @@ pub struct ATargetThatFindsCoverageGetsMoreTimeButNotAll {
 #[derive(Arbitrary, Debug)]
 pub struct ACrashingCaseIsPartedFromTheOthers {
     #[arbitrary(with = field::any)]
-    pub cases_by_target: u64,
-    #[arbitrary(with = field::any)]
-    pub cases_by_target_2: u64,
+    pub cases_by_target: Vec<Vec<types::CaseId>>,
     #[arbitrary(with = field::any)]
     pub budget: u64,
     #[arbitrary(with = field::any)]
@@ -72,29 +88,59 @@ pub struct ACrashingCaseIsPartedFromTheOthers {
 }
 
 #[derive(Arbitrary, Debug)]
-pub struct ReadsAwkwardScalarsExactly<'a> {
-    #[arbitrary(with = field::any)]
-    pub ty: &'a str,
-    #[arbitrary(with = field::any)]
-    pub ty_2: &'a str,
-    #[arbitrary(with = field::any)]
-    pub ty_3: &'a str,
-    #[arbitrary(with = field::any)]
-    pub ty_4: &'a str,
-    #[arbitrary(with = field::any)]
-    pub ty_5: &'a str,
+pub struct APrintedLayoutReadsBack<'a> {
+    #[arbitrary(with = field::relative_paths)]
+    pub name: Vec<&'a str>,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_2: &'a str,
 }
 
 #[derive(Arbitrary, Debug)]
-pub struct ReadsNestedValues<'a> {
+pub struct AValueIsCarriedExactlyOrNotAtAll {
+    #[arbitrary(with = field::any)]
+    pub value: types::Value,
+    #[arbitrary(with = field::any)]
+    pub value_2: types::Value,
+    #[arbitrary(with = field::any)]
+    pub value_3: types::Value,
+    #[arbitrary(with = field::any)]
+    pub variant: usize,
+    #[arbitrary(with = field::any)]
+    pub variant_2: usize,
+}
+
+#[derive(Arbitrary, Debug)]
+pub struct ReadsAwkwardScalarsExactly<'a> {
+    #[arbitrary(with = field::relative_paths)]
+    pub name: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_2: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_3: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_4: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_5: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_6: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_7: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_8: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_9: &'a str,
+    #[arbitrary(with = field::relative_paths)]
+    pub name_10: &'a str,
+}
+
+#[derive(Arbitrary, Debug)]
+pub struct ReadsNestedValues {
     #[arbitrary(with = field::any)]
     pub row: bool,
     #[arbitrary(with = field::any)]
-    pub row_2: char,
+    pub row_3: Vec<types::Value>,
     #[arbitrary(with = field::any)]
-    pub row_3: bool,
-    #[arbitrary(with = field::any)]
-    pub ty: &'a str,
+    pub row_2: bool,
 }
 
 #[derive(Arbitrary, Debug)]
@@ -121,4 +167,29 @@ pub struct APromiseNotToPanicDocumentsNone<'a> {
     pub docs: Vec<&'a str>,
     #[arbitrary(with = field::any)]
     pub docs_2: Vec<&'a str>,
+}
+
+/// Stand-ins for types of the package.
+pub mod types {
+    fuzz_rt::choice! {
+        pub enum CaseId {
+            CaseId(u64),
+        }
+    }
+    fuzz_rt::choice! {
+        pub enum Segment {
+            Numbered(String, usize),
+            Spelt(String, usize),
+        }
+    }
+    fuzz_rt::choice! {
+        pub enum Value {
+            Int(i128),
+            Float(u64),
+            Bool(bool),
+            Char(char),
+            Text(String),
+            Bytes(Vec<u8>),
+        }
+    }
 }

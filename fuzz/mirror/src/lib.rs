@@ -3,6 +3,7 @@
 //! harnesses reach private items while the package's files stay as they are.
 
 mod build_script;
+mod exit;
 mod source;
 mod table;
 mod tree;
@@ -19,6 +20,8 @@ pub struct Package {
     pub workspace_dir: &'static str,
     pub library: Option<&'static str>,
     pub features: &'static [&'static str],
+    /// The `--cfg` options among the rustflags of cargo's configuration, which cargo-fuzz hides.
+    pub cfgs: &'static [&'static str],
     /// What cargo would have told the package's code, such as `CARGO_PKG_NAME`.
     pub env: &'static [(&'static str, &'static str)],
 }
@@ -26,7 +29,8 @@ pub struct Package {
 /// One of the package's test binaries.
 pub struct Mirror {
     pub target: &'static str,
-    pub root: &'static str,
+    /// Doc tests have none: their harness files are the whole crate.
+    pub root: Option<&'static str>,
     /// An integration test: all of it is test code.
     pub only_tests: bool,
 }
@@ -39,6 +43,7 @@ impl Package {
     /// Lays out every mirror. One that fails does not keep the others from building.
     pub fn lay_out(&self, mirrors: &[Mirror]) {
         self.set_environment();
+        exit::redirect();
         println!("cargo:rustc-cfg=test");
         println!("cargo:rustc-cfg=fuzzing");
         println!("cargo:rustc-env=CARGO_TARGET_TMPDIR=target");
@@ -48,12 +53,18 @@ impl Package {
         for mirror in mirrors {
             let stub = format!("fuzz_targets/{}.rs", mirror.target);
             self.include_or_explain(mirror.target, || {
-                let files = self.outline(mirror.root, mirror.only_tests)?;
-                let linked = if self.library == Some(mirror.root) { &[][..] } else { &library };
-                let copy_dir = self.copy(mirror.target, &files, &stub)?;
+                let (files, copy_dir) = match mirror.root {
+                    Some(root) => {
+                        let files = self.outline(root, mirror.only_tests)?;
+                        let copy_dir = self.copy(mirror.target, &files, &stub)?;
+                        (files, copy_dir)
+                    }
+                    None => (Vec::new(), harness_dir(mirror.target)),
+                };
+                let linked = if self.library == mirror.root { &[][..] } else { &library };
                 let table = table::render(&self.absolute_dir(), &copy_dir, files.iter().chain(linked));
                 fs::write(out_dir().join(format!("{}.sources.rs", mirror.target)), table)?;
-                Ok(copy_dir.join(mirror.root))
+                Ok(copy_dir.join(mirror.root.unwrap_or(&source::file_for(&[]))))
             });
         }
     }
@@ -66,10 +77,14 @@ impl Package {
         });
     }
 
-    fn set_environment(&self) {
+    /// Gives the crate that is being built the package's variables, options and features.
+    pub fn set_environment(&self) {
         println!("cargo:rustc-env=CARGO_MANIFEST_DIR={}", self.absolute_dir().display());
         for (name, value) in self.env {
             println!("cargo:rustc-env={name}={}", value.replace('\n', " "));
+        }
+        for cfg in self.cfgs {
+            println!("cargo:rustc-cfg={cfg}");
         }
         for feature in self.features {
             println!("cargo:rustc-cfg=feature=\"{feature}\"");
@@ -103,9 +118,8 @@ impl Package {
 
     /// Copies the files with their edits, and returns the package's folder in the copy.
     fn copy(&self, name: &str, files: &[SourceFile], stub: &str) -> io::Result<PathBuf> {
-        let fuzz_dir = cargo_path("CARGO_MANIFEST_DIR");
-        let stub = fs::read_to_string(fuzz_dir.join(stub))?;
-        let harnesses = fs::read_dir(fuzz_dir.join("harnesses").join(name)).into_iter().flatten().flatten();
+        let stub = fs::read_to_string(cargo_path("CARGO_MANIFEST_DIR").join(stub))?;
+        let harnesses = fs::read_dir(harness_dir(name)).into_iter().flatten().flatten();
         let harnesses: BTreeSet<PathBuf> =
             harnesses.map(|entry| entry.path()).filter(|path| path.extension() == Some("rs".as_ref())).collect();
         let mut unmounted = harnesses.clone();
@@ -139,6 +153,10 @@ impl Package {
 
 fn cargo_path(variable: &str) -> PathBuf {
     env::var_os(variable).expect("cargo runs build scripts").into()
+}
+
+fn harness_dir(target: &str) -> PathBuf {
+    cargo_path("CARGO_MANIFEST_DIR").join("harnesses").join(target)
 }
 
 fn out_dir() -> PathBuf {

@@ -75,6 +75,8 @@ fn replaying() -> bool {
 /// Prepares the process. For the `init:` of `fuzz_target!`.
 pub fn init<C: Cases>(target: &'static Target) {
     TARGET.get_or_init(|| target);
+    // GNU ld takes a function out of a library only if code refers to it.
+    std::hint::black_box(crate::exit::unitfuzz_exit as fn(i32) -> !);
     judge::install(target);
     stack::reserve_for_signals();
     #[cfg(feature = "replay")]
@@ -293,6 +295,7 @@ fn before_first_case() {
     if let (false, Ok(null)) = (replaying(), std::fs::File::create("/dev/null")) {
         // SAFETY: both descriptors are open.
         unsafe { libc::dup2(null.as_raw_fd(), libc::STDOUT_FILENO) };
+        confine::MUTES_STDERR.store(true, std::sync::atomic::Ordering::Relaxed);
     }
     confine::apply();
 }

@@ -8,9 +8,8 @@ use std::cell::RefCell;
 /// A type that an input struct can hold.
 pub trait Field<'a>: Sized {
     fn shape() -> Shape;
-    fn read(reader: &mut Reader<'a>) -> Self;
-    /// Brings the numbers inside within the limit.
-    fn fit(&mut self, _limit: Limit) {}
+    /// The numbers and text inside are brought within the limit.
+    fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self;
     fn length(&self) -> usize {
         0
     }
@@ -42,15 +41,10 @@ fn read<'a, T: Field<'a>>(u: &mut Unstructured<'a>, limit: Option<Limit>) -> Res
             layouts.as_mut().map(|all| all.push(Layout { shape: T::shape(), limit })).is_some()
         });
     let mut reader = Reader::new(u.peek_bytes(u.len()).unwrap_or_default());
-    let mut value = T::read(&mut reader);
+    let value = T::read(&mut reader, limit);
     u.bytes(u.len() - reader.remaining())?;
-    if let (Some(limit), false) = (limit, describing) {
-        if !limit.allows_length(value.length()) {
-            return Err(Error::IncorrectFormat);
-        }
-        value.fit(limit);
-    }
-    Ok(value)
+    let fits = describing || limit.is_none_or(|limit| limit.allows_length(value.length()));
+    if fits { Ok(value) } else { Err(Error::IncorrectFormat) }
 }
 
 /// Any value of the field's type.
@@ -73,17 +67,20 @@ pub fn length<'a, T: Field<'a>>(u: &mut Unstructured<'a>, low: usize, high: usiz
     read(u, Some(Limit::Length(low, high)))
 }
 
+/// Text that names something inside a folder of the test's.
+pub fn relative_paths<'a, T: Field<'a>>(u: &mut Unstructured<'a>) -> Result<T> {
+    read(u, Some(Limit::RelativePaths))
+}
+
 macro_rules! integers {
     ($($int:ty: $bytes:literal),*) => {$(
         impl Field<'_> for $int {
             fn shape() -> Shape {
                 Shape::Int(IntType { bytes: $bytes, signed: <$int>::MIN != 0 })
             }
-            fn read(reader: &mut Reader) -> Self {
-                reader.bits($bytes) as $int
-            }
-            fn fit(&mut self, limit: Limit) {
-                *self = limit.fit_int(*self as i128) as $int;
+            fn read(reader: &mut Reader, limit: Option<Limit>) -> Self {
+                let number = reader.bits($bytes) as $int;
+                limit.map_or(number, |limit| limit.fit_int(number as i128) as $int)
             }
         }
     )*};
@@ -97,11 +94,9 @@ macro_rules! floats {
             fn shape() -> Shape {
                 $shape
             }
-            fn read(reader: &mut Reader) -> Self {
-                <$float>::from_bits(reader.bits(size_of::<$bits>()) as $bits)
-            }
-            fn fit(&mut self, limit: Limit) {
-                *self = limit.fit_float(f64::from(*self)) as $float;
+            fn read(reader: &mut Reader, limit: Option<Limit>) -> Self {
+                let number = <$float>::from_bits(reader.bits(size_of::<$bits>()) as $bits);
+                limit.map_or(number, |limit| limit.fit_float(f64::from(number)) as $float)
             }
         }
     )*};
@@ -114,8 +109,8 @@ macro_rules! leaves {
             fn shape() -> Shape {
                 $shape
             }
-            fn read(reader: &mut Reader<'a>) -> Self {
-                reader.$read().into()
+            fn read(reader: &mut Reader<'a>, _: Option<Limit>) -> Self {
+                reader.$read()
             }
             $(fn length(&self) -> usize {
                 self.$len()
@@ -126,20 +121,33 @@ macro_rules! leaves {
 leaves! {
     bool: Shape::Bool, flag;
     char: Shape::Char, character;
-    &'a str: Shape::Text, text, len;
-    String: Shape::Text, text, len;
     &'a [u8]: Shape::Bytes, bytes, len;
 }
+
+macro_rules! texts {
+    ($($text:ty),*) => {$(
+        impl<'a> Field<'a> for $text {
+            fn shape() -> Shape {
+                Shape::Text
+            }
+            fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self {
+                let text = reader.text();
+                limit.map_or(text, |limit| limit.fit_text(text)).into()
+            }
+            fn length(&self) -> usize {
+                self.len()
+            }
+        }
+    )*};
+}
+texts!(&'a str, String);
 
 impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
     fn shape() -> Shape {
         Shape::list_of(T::shape())
     }
-    fn read(reader: &mut Reader<'a>) -> Self {
-        (0..reader.count()).map(|_| T::read(reader)).collect()
-    }
-    fn fit(&mut self, limit: Limit) {
-        self.iter_mut().for_each(|item| item.fit(limit));
+    fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self {
+        (0..reader.count()).map(|_| T::read(reader, limit)).collect()
     }
     fn length(&self) -> usize {
         self.len()
@@ -150,11 +158,8 @@ impl<'a, T: Field<'a>, const N: usize> Field<'a> for [T; N] {
     fn shape() -> Shape {
         Shape::Array(Box::new(T::shape()), N)
     }
-    fn read(reader: &mut Reader<'a>) -> Self {
-        std::array::from_fn(|_| T::read(reader))
-    }
-    fn fit(&mut self, limit: Limit) {
-        self.iter_mut().for_each(|item| item.fit(limit));
+    fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self {
+        std::array::from_fn(|_| T::read(reader, limit))
     }
 }
 
@@ -162,30 +167,57 @@ impl<'a, T: Field<'a>> Field<'a> for Option<T> {
     fn shape() -> Shape {
         Shape::Option(Box::new(T::shape()))
     }
-    fn read(reader: &mut Reader<'a>) -> Self {
-        reader.flag().then(|| T::read(reader))
-    }
-    fn fit(&mut self, limit: Limit) {
-        self.iter_mut().for_each(|item| item.fit(limit));
+    fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self {
+        reader.flag().then(|| T::read(reader, limit))
     }
 }
 
 macro_rules! tuples {
-    ($(($($item:ident $index:tt),*))*) => {$(
+    ($(($($item:ident),*))*) => {$(
         impl<'a, $($item: Field<'a>),*> Field<'a> for ($($item,)*) {
             fn shape() -> Shape {
                 Shape::Tuple(vec![$($item::shape()),*])
             }
-            fn read(reader: &mut Reader<'a>) -> Self {
-                ($($item::read(reader),)*)
-            }
-            fn fit(&mut self, limit: Limit) {
-                $(self.$index.fit(limit);)*
+            fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self {
+                ($($item::read(reader, limit),)*)
             }
         }
     )*};
 }
-tuples! {
-    (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5)
+tuples! { (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) }
+
+/// Declares the stand-in for an enum or struct of the package, whose own may be private and cannot
+/// be given a derive. A harness converts one to the other.
+#[macro_export]
+macro_rules! choice {
+    (pub enum $name:ident $(<$lifetime:lifetime>)? {
+        $($variant:ident $(($($item:ty),* $(,)?))? $({$($field:ident: $type:ty),* $(,)?})?),* $(,)?
+    }) => {
+        #[derive(Clone, Debug)]
+        pub enum $name $(<$lifetime>)? {
+            $($variant $(($($item),*))? $({$($field: $type),*})?),*
+        }
+
+        impl<'a> $crate::field::Field<'a> for $name $(<$lifetime>)? {
+            fn shape() -> $crate::wire::Shape {
+                $crate::wire::Shape::Choice(vec![$((
+                    stringify!($variant).to_owned(),
+                    $crate::wire::Shape::Tuple(vec![
+                        $($(<$item as $crate::field::Field<'a>>::shape()),*)?
+                        $($(<$type as $crate::field::Field<'a>>::shape()),*)?
+                    ]),
+                )),*])
+            }
+
+            #[allow(unused_variables)]
+            fn read(reader: &mut $crate::wire::Reader<'a>, limit: Option<$crate::wire::Limit>) -> Self {
+                let variants: &[fn(&mut $crate::wire::Reader<'a>, Option<$crate::wire::Limit>) -> Self] = &[$(
+                    |reader, limit| Self::$variant
+                        $(($(<$item as $crate::field::Field<'a>>::read(reader, limit)),*))?
+                        $({$($field: $crate::field::Field::read(reader, limit)),*})?
+                ),*];
+                variants[reader.variant(variants.len())](reader, limit)
+            }
+        }
+    };
 }

@@ -31,6 +31,11 @@ pub fn law(holds: bool, text: &'static str) {
     judge::law_checked(holds, text);
 }
 
+/// Starts a harness that keeps its test's assertions as they are: one that fails is a finding.
+pub fn property(name: &'static str) {
+    judge::property_started(name);
+}
+
 /// Replaces the test's `unwrap` and `unwrap_err`, without the cost of unwinding.
 pub trait OrReject: Sized {
     type Value;
@@ -63,10 +68,13 @@ impl<T, E> OrReject for Result<T, E> {
 
 /// Runs the middle of a test so that the teardown after it runs however it ends.
 pub fn attempt(body: impl FnOnce() -> Outcome) -> Outcome {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| {
-        judge::panic_escaped();
-        reject()
-    })
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| escaped())
+}
+
+/// The outcome of code that a panic ended.
+pub(crate) fn escaped<T>() -> Outcome<T> {
+    judge::panic_escaped();
+    reject()
 }
 
 /// Runs the body of a `Drop` of the test's. A second panic while unwinding would abort.
@@ -75,7 +83,7 @@ pub fn dropping(body: impl FnOnce()) {
 }
 
 /// Rejects from where no `Outcome` can be returned.
-fn unwind() -> ! {
+pub(crate) fn unwind() -> ! {
     resume_unwind(Box::new(reject::<()>()))
 }
 
@@ -84,6 +92,11 @@ static STEPS: AtomicUsize = AtomicUsize::new(0);
 
 pub(crate) fn reset_steps() {
     STEPS.store(0, Relaxed);
+}
+
+#[cfg(feature = "replay")]
+pub(crate) fn is_out_of_steps() -> bool {
+    STEPS.load(Relaxed) > MAX_STEPS
 }
 
 /// Counts a turn of one of the test's own loops, and rejects an input that keeps it turning.

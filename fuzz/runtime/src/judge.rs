@@ -1,6 +1,6 @@
 //! Runs one iteration and decides what its panics mean.
 
-use crate::report::{Cause, Kind, Problem};
+use crate::report::{self, Cause, Kind, Problem};
 use crate::sources::{Function, Owner};
 use crate::stack::{self, Stack};
 use crate::{Outcome, Target, confine, harness};
@@ -36,11 +36,19 @@ struct Seen {
     /// A broken law or a denied effect. Neither unwinds.
     noted: Option<Arc<Problem>>,
     laws: Vec<(&'static str, bool)>,
+    /// The running harness is this property.
+    property: Option<&'static str>,
     sites: BTreeMap<Site, Option<Arc<Problem>>>,
 }
 
-static SEEN: Mutex<Seen> =
-    Mutex::new(Seen { first_panic: None, escaped: false, noted: None, laws: Vec::new(), sites: BTreeMap::new() });
+static SEEN: Mutex<Seen> = Mutex::new(Seen {
+    first_panic: None,
+    escaped: false,
+    noted: None,
+    laws: Vec::new(),
+    property: None,
+    sites: BTreeMap::new(),
+});
 static RUNNING: AtomicBool = AtomicBool::new(false);
 static REJECTED: AtomicBool = AtomicBool::new(false);
 static ANYTHING_SEEN: AtomicBool = AtomicBool::new(false);
@@ -53,6 +61,14 @@ fn seen() -> MutexGuard<'static, Seen> {
 /// Whether a harness is running, as opposed to libFuzzer or this runtime.
 pub fn running() -> bool {
     RUNNING.load(Relaxed)
+}
+
+/// Does work of the runtime's own in the middle of a harness.
+pub fn aside<T>(work: impl FnOnce() -> T) -> T {
+    let was_running = RUNNING.swap(false, Relaxed);
+    let result = work();
+    RUNNING.store(was_running, Relaxed);
+    result
 }
 
 /// Replaces the hook of libfuzzer-sys, which aborts before any teardown can run.
@@ -75,6 +91,7 @@ pub fn iteration(harness: impl FnOnce() -> Outcome) -> Verdict {
         let mut seen = seen();
         // A panic that the test or the package caught was handled.
         let escaped = std::mem::take(&mut seen.escaped);
+        seen.property = None;
         let panic = seen.first_panic.take().flatten().filter(|_| escaped);
         problem = match (seen.noted.take(), panic) {
             (Some(noted), Some(panic)) if noted.excuse.is_some() && noted.kind == Kind::Law => Some(panic),
@@ -97,6 +114,10 @@ pub fn panic_escaped() {
 /// do not count.
 pub fn input_rejected() {
     REJECTED.store(true, Relaxed);
+}
+
+pub fn property_started(name: &'static str) {
+    seen().property = Some(name);
 }
 
 pub fn law_checked(holds: bool, text: &'static str) {
@@ -139,7 +160,22 @@ fn panicked(target: &Target, panic: &PanicHookInfo) {
         seen.sites.clear();
     }
     let verdict = seen.sites.entry(site).or_insert_with(|| examine(target, panic).map(Arc::new)).clone();
-    seen.first_panic = Some(verdict);
+    seen.first_panic = Some(verdict.or_else(|| broken_property(target, seen.property?, message_of(panic))));
+}
+
+/// A property's own arithmetic can overflow on extremes that its framework would hardly ever draw.
+fn broken_property(target: &Target, name: &str, message: &str) -> Option<Arc<Problem>> {
+    (Cause::of(message) != Cause::Overflow).then(|| {
+        let message = format!("{} in {name}", report::stem(message));
+        let problem = Problem { kind: Kind::Law, message, frames: Vec::new(), excuse: None };
+        Arc::new(Problem { excuse: known_excuse(target, &problem), ..problem })
+    })
+}
+
+fn message_of<'a>(panic: &'a PanicHookInfo) -> &'a str {
+    let payload = panic.payload();
+    let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+    message.unwrap_or("a panic without a message")
 }
 
 /// The location alone misleads: `#[track_caller]` gives the test's line for a panic of the
@@ -159,9 +195,7 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
         Owner::Other if stack.is_the_tests_own() => return None,
         _ => {}
     }
-    let payload = panic.payload();
-    let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-    let message = message.unwrap_or("a panic without a message").to_owned();
+    let message = message_of(panic).to_owned();
     let mut problem = Problem { kind: Kind::Panic, message, frames: stack.frames, excuse: None };
     let documented = stack.entry.filter(|entry| documents(entry, Cause::of(&problem.message)));
     problem.excuse =

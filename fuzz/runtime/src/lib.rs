@@ -4,10 +4,13 @@
 mod case;
 mod confine;
 mod engine;
+mod exit;
 pub mod field;
+mod future;
 mod harness;
 mod judge;
 mod mutate;
+mod once;
 #[cfg(feature = "replay")]
 mod replay;
 pub mod report;
@@ -17,7 +20,11 @@ pub mod wire;
 
 pub use arbitrary;
 pub use case::{Cases, Input};
-pub use confine::{scratch_folder, writable_folder};
+pub use confine::{file, scratch_folder, writable_folder};
 pub use engine::{Target, init, mutate, run};
-pub use harness::{DONE, OrReject, Outcome, Rejected, attempt, dropping, forever, law, observe, reject, step};
+pub use future::{attempt_async, block_on};
+pub use harness::{
+    DONE, OrReject, Outcome, Rejected, attempt, dropping, forever, law, observe, property, reject, step,
+};
 pub use judge::Known;
+pub use once::once;

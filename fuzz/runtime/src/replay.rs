@@ -97,6 +97,7 @@ fn answer<C: Cases>(bytes: &[u8]) -> String {
     }
     match verdict {
         Verdict::Done => write_line(&mut text, &[&"done"]),
+        Verdict::Rejected if crate::harness::is_out_of_steps() => write_line(&mut text, &[&"out-of-steps"]),
         Verdict::Rejected => {}
         Verdict::Problem(problem) => problem.write(&mut text),
     }

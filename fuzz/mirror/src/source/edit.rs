@@ -68,10 +68,11 @@ impl<'a> Rewrite<'a> {
 
     pub fn finish(mut self) -> String {
         self.edits.sort_by_key(|(range, _)| range.start);
-        let mut text = self.file.text.clone();
-        for (range, replacement) in self.edits.into_iter().rev() {
-            text.replace_range(range, &replacement);
+        let (mut text, mut copied) = (String::new(), 0);
+        for (range, replacement) in &self.edits {
+            text.extend([&self.file.text[copied.min(range.start)..range.start], replacement]);
+            copied = range.end;
         }
-        text
+        text + &self.file.text[copied..]
     }
 }

@@ -2,9 +2,13 @@
 
 use super::{ModuleDir, docs, normalize};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+/// What is nested deeper is not read, as a build script has a small stack.
+const MAX_DEPTH: usize = 256;
 
 #[derive(Default)]
 pub struct SourceFile {
@@ -24,7 +28,7 @@ pub struct SourceFile {
     pub test_lines: Vec<RangeInclusive<usize>>,
     pub functions: Vec<Function>,
     /// Every name that is called like a function.
-    pub called: Vec<String>,
+    pub called: BTreeSet<String>,
     pub literals: Vec<String>,
 }
 
@@ -44,6 +48,8 @@ struct Scope {
     is_test: bool,
     /// The file is `include!`d, so its end is not its module's.
     included: bool,
+    /// How many brackets and files it is inside.
+    depth: usize,
 }
 
 /// What a run of tokens is the inside of.
@@ -59,7 +65,8 @@ enum Inside {
 /// The files of a crate, its root first. `cfg` is not evaluated, so a module may have no file.
 pub fn walk(root: &Path, only_tests: bool) -> io::Result<Vec<SourceFile>> {
     let root = normalize(root);
-    let scope = Scope { module: Vec::new(), dir: ModuleDir::beside(&root), is_test: only_tests, included: false };
+    let scope =
+        Scope { module: Vec::new(), dir: ModuleDir::beside(&root), is_test: only_tests, included: false, depth: 0 };
     let mut pending = vec![(root, scope)];
     let mut files: Vec<SourceFile> = Vec::new();
     while let Some((path, scope)) = pending.pop() {
@@ -137,8 +144,8 @@ impl Item<'_> {
 
 impl Reader<'_> {
     fn items(&mut self, tokens: TokenStream, scope: &Scope, inside: Inside) {
-        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-        let mut scope = scope.clone();
+        let tokens: Vec<TokenTree> = tokens.into_iter().filter(|_| scope.depth < MAX_DEPTH).collect();
+        let mut scope = Scope { depth: scope.depth + 1, ..scope.clone() };
         let mut rest = &tokens[..];
         while !rest.is_empty() {
             let mut attributes = Vec::new();
@@ -207,7 +214,7 @@ impl Reader<'_> {
                 (before, TokenTree::Group(inner)) => {
                     if let ([.., TokenTree::Ident(name)], Inside::Code, None) = (before, inside, item.name_after("fn"))
                     {
-                        self.file.called.push(name.to_string());
+                        self.file.called.insert(name.to_string());
                     }
                     self.items(inner.stream(), scope, nested);
                 }
@@ -219,7 +226,7 @@ impl Reader<'_> {
 
     fn module(&mut self, name: &str, item: &Item, scope: &Scope) {
         let module = [&scope.module[..], &[name.to_owned()]].concat();
-        let child = |dir| Scope { module: module.clone(), dir, is_test: scope.is_test, included: false };
+        let child = |dir| Scope { module: module.clone(), dir, included: false, ..scope.clone() };
         let paths = item.path_attributes();
         if let Some(body) = item.body() {
             self.file.module_ends.push((module.clone(), body.span_close().byte_range().start));
@@ -240,7 +247,7 @@ impl Reader<'_> {
             in_trait: inside == Inside::Trait,
             public: inside == Inside::Trait || (is_word(&item.tokens[0], "pub") && !is_restricted),
             panic_docs: docs::about_panics(item.attributes.iter().map(|(attribute, _)| attribute.stream())),
-            panics_on_purpose: item.body().is_some_and(|body| panics_on_purpose(body.stream())),
+            panics_on_purpose: item.body().is_some_and(|body| panics_on_purpose(body.stream(), 0)),
             name,
         });
     }
@@ -273,13 +280,15 @@ fn is_for_tests(attribute: &str) -> bool {
         || all_of.is_some_and(|all| all.starts_with("test,") || all.ends_with(",test") || all == "test")
 }
 
-fn panics_on_purpose(body: TokenStream) -> bool {
-    let tokens: Vec<TokenTree> = body.into_iter().collect();
+fn panics_on_purpose(body: TokenStream, depth: usize) -> bool {
+    let tokens: Vec<TokenTree> = body.into_iter().filter(|_| depth < MAX_DEPTH).collect();
     let is_panic = |name: String| name.contains("panic") || name.starts_with("assert");
     tokens
         .windows(2)
         .any(|pair| matches!(&pair[0], TokenTree::Ident(name) if is_punct(&pair[1], '!') && is_panic(name.to_string())))
-        || tokens.iter().any(|token| matches!(token, TokenTree::Group(inner) if panics_on_purpose(inner.stream())))
+        || tokens
+            .iter()
+            .any(|token| matches!(token, TokenTree::Group(inner) if panics_on_purpose(inner.stream(), depth + 1)))
 }
 
 fn lines(tokens: &[TokenTree]) -> RangeInclusive<usize> {

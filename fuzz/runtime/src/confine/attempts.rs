@@ -3,23 +3,33 @@
 
 use super::scratch;
 use crate::report::{self, Kind};
-use crate::stack::Stack;
+use crate::stack::{self, Stack};
 use crate::{engine, judge};
 use libc::{AT_FDCWD, c_char, c_int, c_void, mode_t};
+use std::collections::BTreeSet;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 type CPath = *const c_char;
 type Opaque = *mut c_void;
+
+/// The function of libc that a definition here hides.
+macro_rules! real {
+    ($name:ident: $type:ty) => {{
+        static REAL: std::sync::OnceLock<$type> = std::sync::OnceLock::new();
+        let name = concat!(stringify!($name), "\0").as_ptr().cast();
+        REAL.get_or_init(|| std::mem::transmute::<*mut libc::c_void, $type>(libc::dlsym(libc::RTLD_NEXT, name)))
+    }};
+}
+pub(super) use real;
 
 macro_rules! guard {
     ($(fn $name:ident($($argument:ident: $type:ty),*) $(fails with $failure:expr,)? denied if $attempt:expr;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $type),*) -> c_int {
-            static REAL: OnceLock<unsafe extern "C" fn($($type),*) -> c_int> = OnceLock::new();
             // SAFETY: the signature is that of the libc function, and so is the caller's contract.
             unsafe {
                 if let Some(attempt) = judge::running().then(|| $attempt).flatten() {
@@ -27,9 +37,7 @@ macro_rules! guard {
                     *libc::__errno_location() = libc::EACCES;
                     return [$($failure,)? -1][0];
                 }
-                let name = concat!(stringify!($name), "\0").as_ptr().cast();
-                let real = || std::mem::transmute::<Opaque, unsafe extern "C" fn($($type),*) -> c_int>(libc::dlsym(libc::RTLD_NEXT, name));
-                REAL.get_or_init(real)($($argument),*)
+                real!($name: unsafe extern "C" fn($($type),*) -> c_int)($($argument),*)
             }
         }
     )*};
@@ -59,11 +67,25 @@ guard! {
         fails with libc::EACCES, denied if starting(program);
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn write(file: c_int, bytes: *const c_void, length: usize) -> isize {
+    if file == libc::STDERR_FILENO && judge::running() && super::MUTES_STDERR.load(Relaxed) {
+        return length as isize;
+    }
+    // SAFETY: the signature is that of the libc function, and so is the caller's contract.
+    unsafe { real!(write: unsafe extern "C" fn(c_int, *const c_void, usize) -> isize)(file, bytes, length) }
+}
+
 fn note(attempt: String) {
-    let stack = Stack::capture(engine::target().sources);
-    // What the test does itself is no finding.
-    if !stack.is_the_tests_own() {
-        judge::note(Kind::Effect, attempt, || stack);
+    // What the test does itself is no finding. It does that in every iteration, so the answer is kept.
+    static TESTS_OWN: Mutex<BTreeSet<[usize; 32]>> = Mutex::new(BTreeSet::new());
+    let (site, tests_own) = (stack::addresses(), || TESTS_OWN.lock().unwrap_or_else(PoisonError::into_inner));
+    if tests_own().contains(&site) {
+        return;
+    }
+    match Stack::capture(engine::target().sources) {
+        stack if stack.is_the_tests_own() => tests_own().extend([site]),
+        stack => judge::note(Kind::Effect, attempt, || stack),
     }
 }
 

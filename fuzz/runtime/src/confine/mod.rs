@@ -5,19 +5,23 @@
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod attempts;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod environment;
 #[cfg(target_os = "linux")]
 mod kernel;
 #[cfg(target_os = "linux")]
 mod sanitizer;
 mod scratch;
 
-pub use scratch::{after_iteration, scratch_folder, writable_folder};
+pub use scratch::{file, scratch_folder, writable_folder};
 
 use crate::{engine, report};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 static EFFECTS_ALLOWED: AtomicBool = AtomicBool::new(false);
+/// What harnesses write to stderr is dropped. The descriptor stays open, because libFuzzer uses it.
+pub static MUTES_STDERR: AtomicBool = AtomicBool::new(false);
 
 #[cfg(not(target_os = "linux"))]
 mod kernel {
@@ -45,6 +49,13 @@ pub fn apply() {
         };
         eprintln!("{}: {cause}; {consequence}", report::UNCONFINED);
     }
+}
+
+/// Undoes what the iteration did to the scratch folder and the environment.
+pub fn after_iteration() {
+    scratch::after_iteration();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    environment::restore();
 }
 
 /// Where libFuzzer itself will write, by its command line.

@@ -1,6 +1,6 @@
 //! The one folder that harnesses may write to.
 
-use crate::{Outcome, engine, reject};
+use crate::{Outcome, engine, harness, judge, reject};
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
@@ -14,8 +14,13 @@ struct Scratch {
     home: PathBuf,
 }
 
+/// Only with glibc are writes noticed as they happen.
+const NOTICES_WRITES: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
+
 static SCRATCH: OnceLock<Scratch> = OnceLock::new();
 static DIRTY: AtomicBool = AtomicBool::new(false);
+/// Something was written outside `tmp`, which takes far longer to undo.
+static CWD_DIRTY: AtomicBool = AtomicBool::new(true);
 /// The test behind the running case had the package write files.
 pub static WRITES_EXPECTED: AtomicBool = AtomicBool::new(false);
 
@@ -51,10 +56,15 @@ fn remove_abandoned(shared: &Path) -> io::Result<()> {
 impl Scratch {
     /// Makes an empty `tmp`, and a `cwd` in which the package's files can be read but not changed.
     fn refill(&self) -> io::Result<()> {
-        for name in ["tmp", "cwd"] {
+        let empty = |name| {
             let _ = fs::remove_dir_all(self.root.join(name));
-            fs::create_dir_all(self.root.join(name))?;
+            fs::create_dir_all(self.root.join(name))
+        };
+        empty("tmp")?;
+        if !CWD_DIRTY.swap(!NOTICES_WRITES, Relaxed) {
+            return Ok(());
         }
+        empty("cwd")?;
         // Links to the first working directory keep libFuzzer's relative paths right in a crash.
         for linked in [Path::new(engine::target().sources.package_dir), &self.home] {
             for entry in fs::read_dir(linked).into_iter().flatten().flatten() {
@@ -72,6 +82,8 @@ impl Scratch {
 pub fn claim(path: &Path) -> bool {
     let inside = SCRATCH.get().is_some_and(|scratch| path.starts_with(&scratch.root));
     DIRTY.fetch_or(inside, Relaxed);
+    CWD_DIRTY
+        .fetch_or(SCRATCH.get().is_some_and(|scratch| inside && !path.starts_with(scratch.root.join("tmp"))), Relaxed);
     inside
 }
 
@@ -93,6 +105,16 @@ pub fn after_iteration() {
     }
 }
 
+/// Stands where the test had the path of a file that it reads: the path of one with these contents.
+pub fn file(name: &str, contents: &[u8]) -> &'static str {
+    let write = |scratch: &Scratch| {
+        let path = scratch.root.join(format!("input-{name}"));
+        fs::write(&path, contents).ok()?;
+        path.into_os_string().into_string().ok()
+    };
+    harness::forever(&*judge::aside(|| write(SCRATCH.get()?)).unwrap_or_else(|| harness::unwind()))
+}
+
 /// Restores the working directory when dropped.
 pub struct InScratchFolder(&'static Path);
 
@@ -102,8 +124,7 @@ pub fn scratch_folder() -> Outcome<InScratchFolder> {
     let Some(scratch) = SCRATCH.get().filter(|_| super::EFFECTS_ALLOWED.load(Relaxed)) else {
         return reject();
     };
-    // Only with glibc are writes noticed as they happen.
-    DIRTY.fetch_or(!cfg!(all(target_os = "linux", target_env = "gnu")), Relaxed);
+    DIRTY.fetch_or(!NOTICES_WRITES, Relaxed);
     std::env::set_current_dir(scratch.root.join("cwd"))
         .map_or_else(|_| reject(), |()| Ok(InScratchFolder(&scratch.home)))
 }

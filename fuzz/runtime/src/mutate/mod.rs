@@ -86,6 +86,17 @@ impl Mutator<'_> {
                     self.value(shape.item(index), item);
                 }
             }
+            (_, Value::Variant(index, fields)) => {
+                if fields.length() == Some(0) || self.rng.one_in(3) {
+                    let other = self.rng.below(shape.parts().count());
+                    if shape.item(other) != shape.item(*index) {
+                        **fields = shape.item(other).zero();
+                    }
+                    *index = other;
+                } else {
+                    self.value(shape.item(*index), fields);
+                }
+            }
             (_, Value::Int(_)) => {}
         }
     }
@@ -114,9 +125,7 @@ fn convert(value: &Value, from: &Shape, to: &Shape) -> Option<Value> {
     Some(match (value, to) {
         _ if from == to => value.clone(),
         (Value::Int(number), Shape::Int(int)) => Value::Int(int.wrap(*number)),
-        (Value::Text(text), Shape::Int(int)) => Value::Int(int.wrap(text.len() as i128)),
-        (Value::Bytes(bytes), Shape::Int(int)) => Value::Int(int.wrap(bytes.len() as i128)),
-        (Value::Items(items), Shape::Int(int)) => Value::Int(int.wrap(items.len() as i128)),
+        (_, Shape::Int(int)) => Value::Int(int.wrap(value.length()? as i128)),
         (Value::Text(text), Shape::Bytes) => Value::Bytes(text.clone().into_bytes()),
         _ => return None,
     })

@@ -32,6 +32,11 @@ impl<'a> Reader<'a> {
         self.bits(1) & 1 == 1
     }
 
+    /// A position among `count` variants.
+    pub fn variant(&mut self, count: usize) -> usize {
+        self.bits(1) as usize % count
+    }
+
     pub fn character(&mut self) -> char {
         char::from_u32(self.bits(4) as u32).unwrap_or(char::REPLACEMENT_CHARACTER)
     }

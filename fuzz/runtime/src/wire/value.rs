@@ -37,6 +37,8 @@ pub enum Shape {
     Array(Box<Shape>, usize),
     Tuple(Vec<Shape>),
     Option(Box<Shape>),
+    /// The variants of an enum: each one's name, and its fields as a tuple. A struct has one.
+    Choice(Vec<(String, Shape)>),
 }
 
 /// What a field holds.
@@ -51,6 +53,8 @@ pub enum Value {
     Bytes(Vec<u8>),
     /// The elements of a list, array or tuple. An option has none or one.
     Items(Vec<Value>),
+    /// A position among a choice's variants, and that one's fields.
+    Variant(usize, Box<Value>),
 }
 
 /// Bounds on every number in a field, or on its length. All are inclusive.
@@ -59,6 +63,20 @@ pub enum Limit {
     Ints(i128, i128),
     Floats(f64, f64),
     Length(usize, usize),
+    /// All its text is paths that stay inside the folder that they start from.
+    RelativePaths,
+}
+
+impl Value {
+    /// The length of text, bytes or items.
+    pub fn length(&self) -> Option<usize> {
+        match self {
+            Value::Text(text) => Some(text.len()),
+            Value::Bytes(bytes) => Some(bytes.len()),
+            Value::Items(items) => Some(items.len()),
+            _ => None,
+        }
+    }
 }
 
 impl Limit {
@@ -80,6 +98,17 @@ impl Limit {
         }
     }
 
+    /// For a path, the part before anything that leaves the folder or that no file name can have.
+    pub fn fit_text(self, text: &str) -> &str {
+        const LONGEST: usize = 200;
+        if self != Limit::RelativePaths {
+            return text;
+        }
+        let text = text.trim_start_matches('/');
+        let is_end = |&(at, c): &(usize, char)| at >= LONGEST || c == '\0' || text[at..].starts_with("..");
+        &text[..text.char_indices().find(is_end).map_or(text.len(), |(at, _)| at)]
+    }
+
     pub fn allows_length(self, length: usize) -> bool {
         match self {
             Limit::Length(low, high) => (low..=high).contains(&length),
@@ -95,13 +124,30 @@ impl Shape {
         if element == Shape::BYTE { Shape::Bytes } else { Shape::List(Box::new(element)) }
     }
 
-    /// The shape of the item at `index` of a [`Value::Items`].
+    /// The shape of the item at `index` of a [`Value::Items`], or of that variant's fields.
     pub fn item(&self, index: usize) -> &Shape {
         match self {
             Shape::List(item) | Shape::Array(item, _) | Shape::Option(item) => item,
             Shape::Tuple(items) => &items[index],
+            Shape::Choice(variants) => &variants[index].1,
             scalar => scalar,
         }
+    }
+
+    /// The shapes directly inside this one.
+    pub fn parts(&self) -> impl Iterator<Item = &Shape> {
+        let count = match self {
+            Shape::List(_) | Shape::Array(..) | Shape::Option(_) => 1,
+            Shape::Tuple(items) => items.len(),
+            Shape::Choice(variants) => variants.len(),
+            _ => 0,
+        };
+        (0..count).map(|index| self.item(index))
+    }
+
+    /// Whether this shape, or one anywhere inside it, passes the test.
+    pub fn has(&self, test: &dyn Fn(&Shape) -> bool) -> bool {
+        test(self) || self.parts().any(|part| part.has(test))
     }
 
     /// Zero, `false`, empty or `None`.
@@ -127,6 +173,10 @@ impl Shape {
             Shape::Char => return Value::Char(reader.character()),
             Shape::Text => return Value::Text(reader.text().to_owned()),
             Shape::Bytes => return Value::Bytes(reader.bytes().to_vec()),
+            Shape::Choice(variants) => {
+                let index = reader.variant(variants.len());
+                return Value::Variant(index, Box::new(self.item(index).read(reader)));
+            }
             Shape::List(_) => reader.count(),
             Shape::Array(_, length) => *length,
             Shape::Tuple(items) => items.len(),
@@ -156,6 +206,10 @@ impl Shape {
                 out.extend(count(bytes.len()));
                 out.extend_from_slice(bytes);
             }
+            Value::Variant(index, fields) => {
+                out.push(*index as u8);
+                self.item(*index).write(fields, out);
+            }
             Value::Items(items) => {
                 match self {
                     Shape::List(_) => out.extend(count(items.len())),
@@ -169,11 +223,13 @@ impl Shape {
         }
     }
 
-    /// Brings the numbers in a value within a limit, as typed decoding does.
+    /// Brings the numbers and text in a value within a limit, as typed decoding does.
     pub fn fit(&self, value: &mut Value, limit: Limit) {
         match value {
             Value::Int(number) => *number = limit.fit_int(*number),
             Value::Float(bits) => *value = self.float_value(limit.fit_float(self.float(*bits))),
+            Value::Text(text) if limit == Limit::RelativePaths => *text = limit.fit_text(text).to_owned(),
+            Value::Variant(index, fields) => self.item(*index).fit(fields, limit),
             Value::Items(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     self.item(index).fit(item, limit);
@@ -198,6 +254,10 @@ impl std::fmt::Display for Shape {
             Shape::List(item) => write!(f, "list<{item}>"),
             Shape::Array(item, length) => write!(f, "[{item}; {length}]"),
             Shape::Option(item) => write!(f, "option<{item}>"),
+            Shape::Choice(variants) => {
+                let variants: Vec<String> = variants.iter().map(|(name, fields)| format!("{name}{fields}")).collect();
+                write!(f, "{{{}}}", variants.join(", "))
+            }
             Shape::Tuple(items) => {
                 let items: Vec<String> = items.iter().map(Shape::to_string).collect();
                 write!(f, "({})", items.join(", "))
