@@ -28,6 +28,22 @@ pub fn see_path<T: AsRef<self::std::path::Path>>(site: usize, path: T) -> T {
     path
 }
 
+/// Logs the type of any variable, and the value of an integer. A bound on `T` could change what
+/// the compiler infers.
+pub fn see_variable<T>(site: usize, variable: &T) {
+    let (name, address) = (type_name::<T>(), variable as *const T);
+    macro_rules! value_among {
+        ($($int:ident)*) => {
+            match name {
+                // SAFETY: the name of any other type has a path.
+                $(stringify!($int) => unsafe { &*(address as *const $int) as &dyn Debug },)*
+                _ => &(),
+            }
+        };
+    }
+    write(site, name, value_among!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize));
+}
+
 /// `Row(&value).log(site)` does nothing for a value that is not `Debug`.
 pub struct Row<'a, T: 'a>(pub &'a T);
 pub struct NotDebug;
@@ -62,6 +78,10 @@ fn log(site: usize, most: u32, ty: &str, value: &dyn Debug) {
         return;
     }
     *count += 1;
+    write(site, ty, value);
+}
+
+fn write(site: usize, ty: &str, value: &dyn Debug) {
     let line = self::std::format!("{}\t{}\t{:?}\n", site, ty, value);
     if let (true, Option::Some(path)) = (line.len() <= MAX_TEXT, self::std::env::var_os("UNITFUZZ_PROBE_LOG")) {
         let _ = self::std::fs::OpenOptions::new()

@@ -16,6 +16,8 @@ pub const ACCEPTED: &str = "unitfuzz.toml accepts it";
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     pub allow_unconfined: bool,
+    /// No case makes calls in an order that no test has.
+    pub keep_call_order: bool,
     /// By a test's name, or by the start of several names and `*`.
     tests: BTreeMap<String, Settings>,
     pub accept: Vec<Accept>,

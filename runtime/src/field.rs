@@ -1,6 +1,7 @@
 //! Decoders for `#[arbitrary(with = …)]`. They keep the meaning of a corpus file
 //! independent of the layout that a release of `arbitrary` happens to use.
 
+pub use crate::wire::Layout;
 use crate::wire::{IntType, Limit, Reader, Shape};
 use arbitrary::{Error, Result, Unstructured};
 use std::cell::RefCell;
@@ -13,13 +14,6 @@ pub trait Field<'a>: Sized {
     fn length(&self) -> usize {
         0
     }
-}
-
-/// What the mutator knows of a field.
-#[derive(Clone, Debug)]
-pub struct Layout {
-    pub shape: Shape,
-    pub limit: Option<Limit>,
 }
 
 thread_local! {
@@ -187,11 +181,12 @@ macro_rules! tuples {
 tuples! { (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) }
 
 /// Declares the stand-in for an enum or struct of the package, whose own may be private and cannot
-/// be given a derive. A harness converts one to the other.
+/// be given a derive. A harness converts one to the other. `#[within]` bounds a field's integers.
 #[macro_export]
 macro_rules! choice {
     (pub enum $name:ident $(<$lifetime:lifetime>)? {
-        $($variant:ident $(($($item:ty),* $(,)?))? $({$($field:ident: $type:ty),* $(,)?})?),* $(,)?
+        $($variant:ident $(($($item:ty),* $(,)?))? 
+        $({$($(#[within($low:literal, $high:literal)])? $field:ident: $type:ty),* $(,)?})?),* $(,)?
     }) => {
         #[derive(Clone, Debug)]
         pub enum $name $(<$lifetime>)? {
@@ -214,7 +209,10 @@ macro_rules! choice {
                 let variants: &[fn(&mut $crate::wire::Reader<'a>, Option<$crate::wire::Limit>) -> Self] = &[$(
                     |reader, limit| Self::$variant
                         $(($(<$item as $crate::field::Field<'a>>::read(reader, limit)),*))?
-                        $({$($field: $crate::field::Field::read(reader, limit)),*})?
+                        $({$($field: $crate::field::Field::read(
+                            reader,
+                            limit $(.or(Some($crate::wire::Limit::Ints($low, $high))))?,
+                        )),*})?
                 ),*];
                 variants[reader.variant(variants.len())](reader, limit)
             }

@@ -65,6 +65,10 @@ impl Exports {
         }
     }
 
+    pub fn is_private(&self, function: &str) -> bool {
+        self.is_public.get(function) == Some(&false)
+    }
+
     /// A private function or struct that some code gives an input to. What it then holds may be
     /// nothing that users could make.
     pub fn back_door(&self, body: &[Stmt]) -> Option<String> {
@@ -79,7 +83,7 @@ impl Exports {
                 ),
                 _ => return,
             };
-            let is_private = self.sealed.contains(&name) || self.is_public.get(&name) == Some(&false);
+            let is_private = self.sealed.contains(&name) || self.is_private(&name);
             if is_private && given.iter().any(|part| !sites_in(*part).is_empty()) {
                 found.get_or_insert(name);
             }

@@ -17,7 +17,7 @@ mod walk;
 
 pub use cfg::Cfg;
 pub use frameworks::{PARAMETER, Property};
-pub use index::{Effects, Index, Signature, TypeDefinition, is_location_argument};
+pub use index::{Effects, Index, Receiver, Signature, TypeDefinition, is_location_argument};
 pub use inline::Reach;
 pub use resolve::{Constant, Origin};
 pub use spelling::spell;

@@ -10,16 +10,18 @@ macro_rules! sources {
 }
 
 const RUNTIME: &[(&str, &str)] = &sources!("runtime/src/" => "runtime/src/":
-    "lib.rs" "case.rs" "engine.rs" "exit.rs" "field.rs" "future.rs" "harness.rs" "judge.rs" "once.rs" "replay.rs"
+    "lib.rs" "apart.rs" "case.rs" "engine.rs" "exit.rs" "field.rs" "future.rs" "harness.rs" "judge.rs" "once.rs" "replay.rs"
     "report.rs" "sources.rs" "stack.rs"
     "confine/mod.rs" "confine/attempts.rs" "confine/environment.rs" "confine/kernel.rs" "confine/sanitizer.rs"
     "confine/scratch.rs"
-    "mutate/mod.rs" "mutate/number.rs" "mutate/rng.rs" "mutate/text.rs"
+    "search/mod.rs" "search/cost.rs" "search/coverage.rs" "search/hooks.rs" "search/neighbours.rs" "search/operands.rs"
+    "search/options.rs" "search/queue.rs" "search/rng.rs" "search/round.rs"
+    "search/mutate/mod.rs" "search/mutate/grammar.rs" "search/mutate/number.rs" "search/mutate/text.rs"
     "wire/mod.rs" "wire/reader.rs" "wire/value.rs"
 );
 
 const MIRROR: &[(&str, &str)] = &sources!("runtime/mirror/" => "mirror/src/":
-    "lib.rs" "build_script.rs" "exit.rs" "table.rs" "tree.rs"
+    "lib.rs" "build_script.rs" "exit.rs" "search.rs" "table.rs" "tree.rs"
     "source/mod.rs" "source/docs.rs" "source/edit.rs" "source/outline.rs" "source/paths.rs"
 );
 
@@ -40,6 +42,7 @@ pub fn add(files: &mut Files) {
         "mirror/Cargo.toml".into(),
         include_str!("../../../templates/mirror.toml").replace("{{ version }}", &version),
     );
+    files.insert("runtime/build.rs".into(), include_str!("../../../templates/runtime_build.rs").to_owned());
     files.insert(".gitignore".into(), include_str!("../../../templates/gitignore").to_owned());
     files.insert(".gitattributes".into(), include_str!("../../../templates/gitattributes").to_owned());
     files.insert("README.md".into(), include_str!("../../../templates/README.md").to_owned());

@@ -113,8 +113,9 @@ fn harness(target: &Target, case: &Case) -> syn::ItemImpl {
     let (module, name) = (format_ident!("{}", target.binary.name), format_ident!("{}", case.name));
     let lifetime = super::inputs::borrows(case).then(|| quote!(<'_>));
     let input = quote!(fuzz_inputs::#module::#name #lifetime);
-    let mut body = with_inputs(case, &quote!(fuzz_inputs::#module::types));
-    let teardown_length = body.len() - case.teardown_start;
+    let types = quote!(fuzz_inputs::#module::types);
+    let mut body = case.pool.as_ref().map_or_else(|| with_inputs(case, &types), |pool| super::pool::body(pool, &types));
+    let teardown_length = case.body.len() - case.teardown_start;
     case.setup.into_iter().for_each(|setup| setup.hoist(&mut body));
     let teardown_start = body.len() - teardown_length;
     let mut block: syn::Block = parse_quote!({});
@@ -190,6 +191,9 @@ fn parameter_name(body: &[Stmt]) -> &'static str {
 }
 
 fn origin(krate: &Crate, case: &Case) -> String {
+    if let Some(pool) = &case.pool {
+        return format!(" The calls that the tests make on a `{}`, in any order.", pool.type_name());
+    }
     // A line in the name of a doc test would make every edit above it a change here.
     let first =
         krate.test(case.members[0].test).name.split("(line ").next().unwrap_or_default().trim_end_matches([' ', '-']);

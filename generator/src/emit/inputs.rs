@@ -53,7 +53,12 @@ fn stand_ins(cases: &[Case]) -> String {
         let (name, lifetime) = (identifier(&named.name), named.borrows().then(|| quote!(<'a>)));
         let variants = named.variants.iter().map(|variant| {
             let (name, fields) = (identifier(&variant.name), variant.around(variant.fields.iter().map(Type::tokens)));
-            quote!(#name #fields)
+            let mut declared: syn::Variant = syn::parse_quote!(#name #fields);
+            for (field, (low, high)) in declared.fields.iter_mut().zip(&variant.bounds).filter_map(|(field, bounds)| Some((field, (*bounds)?))) {
+                let [low, high] = [low, high].map(proc_macro2::Literal::i128_unsuffixed);
+                field.attrs.push(syn::parse_quote!(#[within(#low, #high)]));
+            }
+            declared
         });
         let declaration =
             print::item(syn::parse_quote!(pub enum #name #lifetime { #(#variants),* })).replace("types::", "");
@@ -63,7 +68,7 @@ fn stand_ins(cases: &[Case]) -> String {
     if text.is_empty() {
         text
     } else {
-        format!("\n/// Stand-ins for types of the package.\npub mod types {{\n{text}}}\n")
+        format!("\n/// Stand-ins for types of the package, and for calls.\npub mod types {{\n{text}}}\n")
     }
 }
 

@@ -5,10 +5,12 @@ mod harness;
 mod inputs;
 mod manifest;
 mod plain;
+mod pool;
 mod stubs;
 
 pub use harness::{Owner, Placed};
 pub use plain::PlainTest;
+pub use pool::ENUMS as POOL_ENUMS;
 pub use stubs::head;
 
 use crate::config::Config;

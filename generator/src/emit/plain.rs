@@ -1,8 +1,10 @@
 //! A case as an ordinary test, with literal values and no dependency on unitfuzz.
 
 use super::harness::{helper_names, link_helpers};
+use super::pool::Unroller;
 use crate::discover::Crate;
-use crate::plan::{Case, Helpers, argument_of};
+use crate::plan::{Binding, Case, Helpers, argument_of};
+use crate::shared::wire::Value;
 use crate::syntax::{Site, any_expr, identifier, last_name, macros, method_call, print, replace_exprs};
 use anyhow::Result;
 use quote::{ToTokens, quote};
@@ -10,74 +12,117 @@ use serde::{Deserialize, Serialize};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Stmt, parse_quote};
 
-/// Blocks in the working form, as text, with a site for each field.
 #[derive(Serialize, Deserialize)]
 pub struct PlainTest {
-    /// The calls much as the test wrote them, for people to read.
-    calls: String,
-    /// The body of a test that passes if the input is turned down.
-    body: String,
+    code: Code,
     /// The attribute of an async test.
     executor: Option<String>,
     /// The items of each stand-in module around it, innermost first.
     modules: Vec<String>,
 }
 
+#[derive(Serialize, Deserialize)]
+enum Code {
+    /// Blocks in the working form, as text, with a site for each field.
+    Fixed {
+        /// The calls much as the test wrote them, for people to read.
+        calls: String,
+        /// The body of a test that passes if the input is turned down.
+        body: String,
+        fields: Vec<Binding>,
+    },
+    Pooled(Unroller),
+}
+
+fn readable(stmts: &[Stmt]) -> Block {
+    let mut calls = block(stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Item(_))).cloned().collect());
+    replace_exprs(&mut calls.stmts, |expr| match expr {
+        Expr::Try(attempt) if matches!(&*attempt.expr, Expr::Call(_)) => Some((*attempt.expr).clone()),
+        _ => None,
+    });
+    link_helpers(&mut calls.stmts, &Default::default(), None);
+    Plain { unwraps: true }.visit_block_mut(&mut calls);
+    calls
+}
+
+/// Gives statements that can reject their input a function to return from.
+fn rejectable(stmts: Vec<Stmt>, is_async: bool) -> Block {
+    let mut body = block(stmts);
+    if !any_expr(&body.stmts[..], |expr| matches!(expr, Expr::Try(_) | Expr::Return(_))) {
+        return body;
+    }
+    crate::plan::finish_with(&mut body.stmts, parse_quote!(Some(())));
+    let (asyncness, awaited) = is_async.then(|| (quote!(async), quote!(.await))).unzip();
+    parse_quote!({
+        /// `None` means that the input was turned down, which is no failure.
+        #asyncness fn calls() -> Option<()> #body
+        calls() #awaited;
+    })
+}
+
+fn with_helpers(krate: &Crate, helpers: &Helpers, case: &Case) -> Block {
+    let (names, mut stmts) = (helper_names(krate, helpers, case.helpers.iter().copied(), "try_"), case.body.clone());
+    link_helpers(&mut stmts, &names, None);
+    let mut body = rejectable(stmts, case.executor.is_some());
+    for (id, name) in names.iter().rev() {
+        let Some(mut function) = helpers.get(*id).rewritten.clone() else { continue };
+        link_helpers(&mut function.block.stmts, &names, None);
+        (function.vis, function.sig.ident) = (syn::Visibility::Inherited, name.clone());
+        let home = krate.helper(helpers.get(*id).helper).module;
+        let imports = if home == case.module { Vec::new() } else { krate.imports_for(home, &function) };
+        // The signature needs them too, so they go around the function.
+        let item = Stmt::Item(syn::Item::Fn(function));
+        let missing: Vec<Stmt> = imports.into_iter().filter(|import| !body.stmts.contains(import)).collect();
+        body.stmts.splice(0..0, missing.into_iter().chain([item]));
+    }
+    Plain { unwraps: false }.visit_block_mut(&mut body);
+    body.stmts.sort_by_key(|stmt| !matches!(stmt, Stmt::Item(syn::Item::Use(_))));
+    body
+}
+
 impl PlainTest {
     pub fn new(krate: &Crate, helpers: &Helpers, case: &Case) -> PlainTest {
-        let mut calls = block(case.body.iter().filter(|stmt| !matches!(stmt, Stmt::Item(_))).cloned().collect());
-        replace_exprs(&mut calls.stmts, |expr| match expr {
-            Expr::Try(attempt) if matches!(&*attempt.expr, Expr::Call(_)) => Some((*attempt.expr).clone()),
-            _ => None,
-        });
-        link_helpers(&mut calls.stmts, &Default::default(), None);
-        Plain { unwraps: true }.visit_block_mut(&mut calls);
-
-        let names = helper_names(krate, helpers, case.helpers.iter().copied(), "try_");
-        let mut body = block(case.body.clone());
-        link_helpers(&mut body.stmts, &names, None);
-        if any_expr(&body.stmts[..], |expr| matches!(expr, Expr::Try(_) | Expr::Return(_))) {
-            crate::plan::finish_with(&mut body.stmts, parse_quote!(Some(())));
-            let (asyncness, awaited) = case.executor.as_ref().map(|_| (quote!(async), quote!(.await))).unzip();
-            body = parse_quote!({
-                /// `None` means that the input was turned down, which is no failure.
-                #asyncness fn calls() -> Option<()> #body
-                calls() #awaited;
-            });
-        }
-        for (id, name) in names.iter().rev() {
-            let Some(mut function) = helpers.get(*id).rewritten.clone() else { continue };
-            link_helpers(&mut function.block.stmts, &names, None);
-            (function.vis, function.sig.ident) = (syn::Visibility::Inherited, name.clone());
-            let home = krate.helper(helpers.get(*id).helper).module;
-            let imports = if home == case.module { Vec::new() } else { krate.imports_for(home, &function) };
-            // The signature needs them too, so they go around the function.
-            let item = Stmt::Item(syn::Item::Fn(function));
-            let missing: Vec<Stmt> = imports.into_iter().filter(|import| !body.stmts.contains(import)).collect();
-            body.stmts.splice(0..0, missing.into_iter().chain([item]));
-        }
-        Plain { unwraps: false }.visit_block_mut(&mut body);
-        body.stmts.sort_by_key(|stmt| !matches!(stmt, Stmt::Item(syn::Item::Use(_))));
+        let code = match &case.pool {
+            Some(pool) => Code::Pooled(Unroller::new(pool)),
+            None => Code::Fixed {
+                calls: readable(&case.body).into_token_stream().to_string(),
+                body: with_helpers(krate, helpers, case).into_token_stream().to_string(),
+                fields: case.fields.iter().map(|field| field.binding.clone()).collect(),
+            },
+        };
         let items = |module| krate.items_of_stand_in(module).into_iter().map(print::item).collect();
         PlainTest {
-            calls: calls.into_token_stream().to_string(),
-            body: body.into_token_stream().to_string(),
+            code,
             executor: case.executor.as_ref().map(|executor| executor.test.to_token_stream().to_string()),
             modules: krate.stand_ins_around(case.module).map(items).collect(),
         }
     }
 
-    pub fn calls(&self, values: &[Expr]) -> Result<String> {
-        Ok(print::statements(filled(&self.calls, values)?.stmts))
+    pub fn is_pooled(&self) -> bool {
+        matches!(self.code, Code::Pooled(_))
     }
 
-    pub fn test(&self, name: &str, values: &[Expr]) -> Result<String> {
+    pub fn calls(&self, values: &[Value]) -> Result<String> {
+        let stmts = match &self.code {
+            Code::Fixed { calls, fields, .. } => filled(calls, fields, values, print::without_suffixes)?.stmts,
+            Code::Pooled(unroller) => readable(&unroller.statements(values, false)?).stmts,
+        };
+        Ok(print::statements(stmts))
+    }
+
+    pub fn test(&self, name: &str, values: &[Value]) -> Result<String> {
         let name = identifier(name);
         let mut function: syn::ItemFn = match &self.executor {
             Some(attribute) => syn::parse_str(&format!("{attribute} #[allow(unused)] async fn {name}() {{}}"))?,
             None => parse_quote!(#[test] #[allow(unused)] fn #name() {}),
         };
-        *function.block = filled(&self.body, values)?;
+        match &self.code {
+            Code::Fixed { body, fields, .. } => *function.block = filled(body, fields, values, |literal| literal)?,
+            Code::Pooled(unroller) => {
+                *function.block = rejectable(unroller.statements(values, true)?, false);
+                Plain { unwraps: false }.visit_block_mut(&mut function.block);
+            }
+        }
         let mut item = syn::Item::Fn(function);
         for items in &self.modules {
             let mut module: syn::ItemMod = syn::parse_str(&format!("#[allow(unused)] mod {name} {{ {items} }}"))?;
@@ -94,9 +139,9 @@ fn block(stmts: Vec<Stmt>) -> Block {
     Block { brace_token: Default::default(), stmts }
 }
 
-fn filled(template: &str, values: &[Expr]) -> Result<Block> {
+fn filled(template: &str, fields: &[Binding], values: &[Value], finish: fn(Expr) -> Expr) -> Result<Block> {
     let mut block: Block = syn::parse_str(template)?;
-    replace_exprs(&mut block.stmts, |expr| values.get(Site::of(expr)?.0).cloned());
+    replace_exprs(&mut block.stmts, |expr| Site::of(expr).map(|Site(field)| finish(fields[field].literal(&values[field]))));
     Ok(block)
 }
 

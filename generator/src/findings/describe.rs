@@ -44,15 +44,12 @@ impl Subject<'_> {
             .to_owned();
         let (rank, why) = rank(problem, code, target, case);
         let (test, seed) = nearest_seed(case, values);
-        let literals = |values: &[Value]| {
-            case.fields.iter().zip(values).map(|(field, value)| field.binding.literal(value)).collect::<Vec<_>>()
-        };
         let readable = |values: &[Value]| {
             case.fields.iter().zip(values).map(|(field, value)| field.binding.shown(value)).collect::<Vec<_>>()
         };
         let (failing, passing) = (readable(values), readable(&seed));
         let differing =
-            case.fields.iter().zip(&failing).zip(passing).filter(|((_, failing), passing)| *failing != passing);
+            case.fields.iter().zip(&failing).zip(passing).filter(|((_, failing), passing)| *failing != passing && !case.plain.is_pooled());
         let differences = differing.map(|((field, failing), passing)| {
             format!(
                 "`{}` is {}, where the test has {}",
@@ -77,9 +74,9 @@ impl Subject<'_> {
             module: case.module.clone(),
             root: target.root.clone(),
             input: hex::encode(case.encode(values)),
-            calls: case.plain.calls(&literals(values).into_iter().map(print::without_suffixes).collect::<Vec<_>>())?,
-            differences: differences.collect(),
-            reproducer: target.head.clone() + &case.plain.test(&format!("finding_{id}"), &literals(values))?,
+            calls: case.plain.calls(values)?,
+            differences: differences.chain(case.plain.is_pooled().then(|| "the calls come from several tests, in an order of their own".to_owned())).collect(),
+            reproducer: target.head.clone() + &case.plain.test(&format!("finding_{id}"), values)?,
             seconds: (seconds * 10.0).round() / 10.0,
             fixed: false,
             id,

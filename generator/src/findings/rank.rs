@@ -19,6 +19,7 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary, case: &CaseSu
         Kind::Law => (Rank::Suspect, "the test's assertion holds for nearby inputs, but not for this one"),
         Kind::Hang => (Rank::Suspect, "the call ran for seconds; it may be endless, or only slow"),
         Kind::Memory => (Rank::Suspect, "a small input makes it allocate gigabytes"),
+        Kind::Cost => (Rank::Suspect, "the cost may grow faster than the input does"),
         Kind::Effect => (Rank::Bug, "the test that it comes from does nothing of the sort"),
         Kind::StackOverflow => (Rank::Bug, "the input decides how deep it recurses"),
         Kind::Abort => (Rank::Bug, "it takes the whole process down"),

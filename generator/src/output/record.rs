@@ -1,9 +1,11 @@
 //! cases.json: what each case id stands for, and which files `gen` wrote.
 
+use super::migrate::layout;
 use super::{LOCKFILE, sha1};
 use crate::emit::Files;
 use crate::options::Selection;
-use crate::shared::wire::{self, CaseId};
+use crate::plan::Previous;
+use crate::shared::wire::{self, CaseId, Shape};
 use crate::summary::{CaseSummary, Summary};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -41,6 +43,13 @@ pub struct Orphan {
     pub name: PathBuf,
     pub case: CaseId,
     pub input: Vec<u8>,
+}
+
+impl CaseRecord {
+    /// Each field's name and shape.
+    pub fn layout(&self) -> Option<Vec<(&str, Shape)>> {
+        self.fields.iter().map(|field| field.split_once(": ").and_then(|(name, shape)| Some((name, layout::parse(shape)?)))).collect()
+    }
 }
 
 impl Record {
@@ -90,9 +99,14 @@ impl Record {
         orphans
     }
 
-    pub fn names(&self, target: &str) -> HashMap<CaseId, String> {
+    fn names(&self, target: &str) -> HashMap<CaseId, String> {
         let cases = self.cases(target).iter().filter(|case| !case.retired);
         cases.filter_map(|case| Some((case.id.parse().ok()?, case.name.clone()))).collect()
+    }
+
+    pub fn previous(&self, target: &str) -> Previous {
+        let layout = |case: &CaseRecord| Some((case.id.parse().ok()?, case.layout()?.into_iter().map(|(_, shape)| shape).collect()));
+        Previous { names: self.names(target), layouts: self.cases(target).iter().filter_map(layout).collect() }
     }
 
     /// The files that `gen` wrote, and so may remove. None is outside the generated crate.

@@ -1,6 +1,6 @@
 //! How a field of an input struct stands in for a literal of some type.
 
-use super::conversion::Conversion;
+use super::conversion::{Conversion, without_star};
 use crate::record::{Fixture, Type};
 use crate::shared::wire::Value;
 use serde::{Deserialize, Serialize};
@@ -70,19 +70,26 @@ impl Binding {
 
     /// The expression that takes the literal's place in a harness. `types` has the stand-ins.
     pub fn read(&self, name: &Ident, types: &proc_macro2::TokenStream) -> Expr {
-        let place: Expr = parse_quote!(__input.#name);
-        let value = Conversion { types, is_static: false }.of(&self.field, &place);
         match &self.access {
-            Access::Value => value,
-            Access::Borrow if self.field.is_named() => parse_quote!(&#value),
-            Access::Slice if self.field.is_named() => parse_quote!(&#value[..]),
-            Access::Borrow => parse_quote!(&#place),
-            Access::Slice => parse_quote!(#place.as_slice()),
-            Access::Forever => parse_quote!(fuzz_rt::forever(#place)),
             Access::File(extension) => {
                 let file = file_name(&name.to_string(), extension);
-                parse_quote!(fuzz_rt::file(#file, #place))
+                parse_quote!(fuzz_rt::file(#file, __input.#name))
             }
+            _ => self.read_at(&parse_quote!(__input.#name), types),
+        }
+    }
+
+    /// The same, for a value that is anywhere.
+    pub fn read_at(&self, place: &Expr, types: &proc_macro2::TokenStream) -> Expr {
+        let value = Conversion { types, is_static: false }.of(&self.field, place);
+        match &self.access {
+            Access::Value | Access::File(_) => value,
+            Access::Borrow if self.field.is_named() => parse_quote!(&#value),
+            Access::Slice if self.field.is_named() => parse_quote!(&#value[..]),
+            Access::Borrow if matches!(place, Expr::Unary(_)) => without_star(place).clone(),
+            Access::Borrow => parse_quote!(&#place),
+            Access::Slice => crate::syntax::method_call(without_star(place).clone(), "as_slice"),
+            Access::Forever => parse_quote!(fuzz_rt::forever(#place)),
         }
     }
 

@@ -14,7 +14,7 @@ pub struct Conversion<'a> {
 }
 
 /// `x` for `*x`, where the compiler would add the star itself.
-fn without_star(place: &Expr) -> &Expr {
+pub fn without_star(place: &Expr) -> &Expr {
     if let Expr::Unary(unary) = place { &unary.expr } else { place }
 }
 

@@ -77,6 +77,7 @@ impl Merger {
             writes,
             executor,
             setup,
+            pool: None,
         });
     }
 

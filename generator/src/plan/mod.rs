@@ -11,6 +11,7 @@ mod inputs;
 mod laws;
 mod merge;
 mod names;
+mod pool;
 mod prune;
 mod rewrite;
 mod roles;
@@ -27,6 +28,7 @@ pub use helpers::{Helpers, VersionId, version_called};
 pub use laws::{Law, LawId, Tolerance};
 pub use merge::SIZE_CAP;
 pub use names::unique;
+pub use pool::{Call, Pool, SUBJECT};
 pub use setup::Setup;
 pub use teardown::guard;
 
@@ -64,6 +66,8 @@ pub struct Concessions {
     pub helpers: HashMap<HelperId, Fidelity>,
     /// Assertions that looked like laws, and are not.
     pub examples: HashSet<LawId>,
+    /// By type.
+    pub pools: HashMap<String, pool::PoolConcessions>,
 }
 
 #[derive(Default)]
@@ -114,6 +118,16 @@ pub struct Case {
     /// For an async test.
     pub executor: Option<Executor>,
     pub setup: Option<Setup>,
+    /// For a case that makes calls in any order. Its body then only lists them.
+    pub pool: Option<Pool>,
+}
+
+/// The cases of the last output.
+#[derive(Default)]
+pub struct Previous {
+    /// Of those that still had tests.
+    pub names: HashMap<CaseId, String>,
+    pub layouts: HashMap<CaseId, Vec<Shape>>,
 }
 
 #[derive(Clone)]
@@ -154,13 +168,12 @@ impl Case {
     }
 }
 
-/// `previous` has the names that cases had in the last output.
 pub fn plan(
     krate: &Crate,
     recordings: &Recordings,
     config: &Config,
     concessions: &Concessions,
-    previous: &HashMap<CaseId, String>,
+    previous: &Previous,
 ) -> Plan {
     let context = Context { krate, config, concessions, returns: Default::default() };
     let (mut helpers, mut merger, mut skipped) = (Helpers::default(), merge::Merger::default(), BTreeMap::new());
@@ -175,7 +188,8 @@ pub fn plan(
         }
     }
     let mut cases = merger.finish(&context);
-    names::name_cases(&mut cases, previous);
+    cases.extend(pool::cases(&context, &helpers, recordings, &cases, previous));
+    names::name_cases(&mut cases, &previous.names);
     Plan { cases, helpers, skipped }
 }
 

@@ -200,7 +200,7 @@ impl Assigner<'_> {
             Callee::Package => {
                 let owner = path.and_then(|path| path.segments.iter().nth_back(1)).map(|owner| owner.ident.to_string());
                 let signatures = facts.krate.index.functions(owner.as_deref(), &name);
-                let receivers = usize::from(signatures.first().is_some_and(|signature| signature.has_receiver));
+                let receivers = usize::from(signatures.first().is_some_and(|signature| signature.has_receiver()));
                 arguments.iter().for_each(|argument| self.reach(argument));
                 self.arguments(&name, &signatures, &call.args, receivers);
             }

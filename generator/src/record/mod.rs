@@ -11,7 +11,7 @@ mod structured;
 mod types;
 
 pub use fixtures::Fixture;
-pub use named::Named;
+pub use named::{Named, Variant};
 pub use runner::{Runner, listed_tests};
 pub use sites::{Kind, Marked};
 pub use types::Type;
@@ -19,6 +19,7 @@ pub use types::Type;
 use crate::discover::{Crate, Test, TestId};
 use crate::reason::{Reason, Skip};
 use crate::scratch::Scratch;
+use crate::shared::wire::Value;
 use crate::suite::{Binary, Suite};
 use crate::summary::TestKind;
 use crate::syntax::Site;
@@ -43,22 +44,39 @@ pub struct Recording {
     pub plain_body: Vec<syn::Stmt>,
     pub seen: HashMap<Site, Seen>,
     pub fixtures: HashMap<Site, Fixture>,
+    pub variables: HashMap<syn::Ident, Variable>,
+}
+
+pub struct Variable {
+    pub type_name: String,
+    /// `Debug` text, for an integer.
+    value: String,
 }
 
 impl Recording {
     /// For a look at what could be inputs, before anything has run.
     pub fn unrun(mut marked: Marked) -> Recording {
         marked.settle_paths(|_| true);
-        Recording { plain_body: marked.body.clone(), marked, seen: HashMap::new(), fixtures: HashMap::new() }
+        Recording { plain_body: marked.body.clone(), marked, seen: HashMap::new(), fixtures: HashMap::new(), variables: HashMap::new() }
     }
 
-    fn new(
-        krate: &Crate,
-        test: &Test,
-        mut marked: Marked,
-        mut seen: HashMap<Site, Seen>,
-        scratch: &Scratch,
-    ) -> Recording {
+    /// What a variable of the outermost block held, or one of a loop there in each turn.
+    pub fn values_of(&self, name: &syn::Ident) -> Option<(Type, Vec<Value>)> {
+        let (ty, texts) = match self.variables.get(name) {
+            Some(variable) => (Type::parse(&variable.type_name)?, std::slice::from_ref(&variable.value)),
+            None => self.seen.get(&self.marked.site_of(name, Kind::Row)?).map(|seen| (seen.ty.clone(), &seen.values[..]))?,
+        };
+        let shape = ty.shape()?;
+        Some((ty, texts.iter().map(|text| debug_text::value(text, &shape)).collect::<Option<_>>()?))
+    }
+
+    fn new(krate: &Crate, test: &Test, mut marked: Marked, mut log: runner::Log, scratch: &Scratch) -> Recording {
+        let variable = |(site, line): (Site, String)| {
+            let (name, (type_name, value)) = (crate::syntax::single_name(&marked.candidate(site).expr)?, line.split_once('\t')?);
+            Some((name.clone(), Variable { type_name: type_name.to_owned(), value: value.to_owned() }))
+        };
+        let variables = log.extract_if(.., |(site, _)| marked.candidate(*site).kind == Kind::Variable).filter_map(variable).collect();
+        let mut seen = read_log(log);
         let effects = krate.index.effects(&test.function.item.block);
         let fixtures = if effects.files { fixtures::find(&seen, scratch) } else { HashMap::new() };
         let mut plain = marked.clone();
@@ -67,7 +85,7 @@ impl Recording {
         if test.property.is_none() {
             structured::join(krate, &test.function, &mut marked, &mut seen);
         }
-        Recording { marked, plain_body: plain.body, seen, fixtures }
+        Recording { marked, plain_body: plain.body, seen, fixtures, variables }
     }
 }
 
@@ -89,7 +107,7 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
                 |expr| matches!(expr, syn::Expr::Path(path) if crate::syntax::last_name(&path.path).starts_with(char::is_uppercase)),
             )
         };
-        let probed = marked.iter().filter(|(_, marked)| marked.candidates().next().is_some() || names_type(marked));
+        let probed = marked.iter().filter(|(_, marked)| marked.candidates().any(|(_, own)| own.kind != Kind::Variable) || names_type(marked));
         twins.push(Twins::new(
             &binary.krate,
             scratch.folder("twins").join(&binary.name),
@@ -111,7 +129,7 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
                 let test = krate.test(id);
                 let recording = match ending {
                     Ending::Passed => {
-                        Ok(Recording::new(krate, test, marked[index][&id].clone(), read_log(log), scratch))
+                        Ok(Recording::new(krate, test, marked[index][&id].clone(), log, scratch))
                     }
                     Ending::Failed(why) => Err(whose_failure(binary, test, &executable, &suite.runner)?.because(why)),
                     Ending::TimedOut => Err(Reason::Timeout

@@ -31,6 +31,8 @@ pub struct Variant {
     /// `None` for a tuple's.
     pub field_names: Option<Vec<String>>,
     pub fields: Vec<Type>,
+    /// The least and most for the integers in each named field, where it has any.
+    pub bounds: Vec<Option<(i128, i128)>>,
 }
 
 impl Named {
@@ -56,7 +58,7 @@ impl Named {
             let names =
                 fields.iter().filter_map(|field| Some(syn::ext::IdentExt::unraw(field.ident.as_ref()?).to_string()));
             let field_names = matches!(fields, syn::Fields::Named(_)).then(|| names.collect());
-            Some(Variant { name: name.clone(), field_names, fields: types.collect::<Option<_>>()? })
+            Some(Variant { name: name.clone(), field_names, fields: types.collect::<Option<_>>()?, bounds: Vec::new() })
         };
         let variants: Vec<Variant> = definition.variants.iter().filter_map(variant).take(MAX_VARIANTS).collect();
         let position = krate.index.types(&definition.name).iter().position(|other| std::ptr::eq(other, definition))?;
@@ -67,6 +69,11 @@ impl Named {
             has_lifetime: definition.has_lifetime,
             variants,
         })
+    }
+
+    /// An enum that only the inputs have.
+    pub fn stand_in(name: String, variants: Vec<Variant>) -> Named {
+        Named { path: name.clone(), name, is_enum: true, has_lifetime: true, variants }
     }
 
     pub fn shape(&self) -> Option<Shape> {

@@ -4,7 +4,7 @@ use super::sites::{Kind, Marked};
 use crate::cargo::CompileError;
 use crate::discover::{Crate, ModuleId, TestId};
 use crate::shared::source::{self, Rewrite};
-use crate::syntax::{Site, print, replace_exprs, single_name};
+use crate::syntax::{Site, print, replace_exprs, single_name, variables};
 use anyhow::Result;
 use quote::format_ident;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -140,7 +140,7 @@ impl<'a> Twins<'a> {
 
 impl Twin<'_> {
     fn unprobe(&mut self, error: &CompileError) {
-        let numbers = error.mentions(&self.file, &self.lines, &["see(", "see_none(", "see_path(", ".log("]);
+        let numbers = error.mentions(&self.file, &self.lines, &["see(", "see_none(", "see_path(", "see_variable(", ".log("]);
         let site = |number: &String| number.parse::<usize>().ok()?.checked_sub(self.first_number).map(Site);
         let sites: Vec<Site> = numbers.iter().filter_map(site).collect();
         let compound = self
@@ -168,6 +168,12 @@ impl Twin<'_> {
                 let columns: Vec<Stmt> =
                     columns.filter(|site| self.marked.candidate(*site).kind == Kind::Column).map(log).collect();
                 each.body.stmts.splice(0..0, columns);
+            }
+        }
+        for position in (0..body.len()).rev() {
+            let Some((name, _)) = variables::bound_by(&body[position]) else { continue };
+            if let Some(number) = self.marked.site_of(name, Kind::Variable).filter(probed).map(number) {
+                body.insert(position + 1, parse_quote!(crate::unitfuzz_probe::see_variable(#number, &#name);));
             }
         }
         replace_exprs(&mut body, |expr| {

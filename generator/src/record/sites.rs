@@ -31,6 +31,8 @@ pub enum Kind {
     Joined,
     /// A sample of a property's parameter.
     Parameter,
+    /// A variable of the outermost block. It has no marker: only its type and value are wanted.
+    Variable,
 }
 
 /// A test's body with markers in place of its candidates.
@@ -57,7 +59,17 @@ impl Marked {
                 marker.marked.mark_rows(each);
             }
         }
+        if any_expr(&body[..], |expr| matches!(expr, Expr::MethodCall(call) if variables::of(&call.receiver).is_some())) {
+            for (name, _) in body.iter().filter_map(variables::bound_by) {
+                marker.marked.add(syn::parse_quote!(#name), Kind::Variable);
+            }
+        }
         Marked { body, ..marker.marked }
+    }
+
+    /// The site of a variable of this kind.
+    pub fn site_of(&self, variable: &syn::Ident, kind: Kind) -> Option<Site> {
+        self.candidates().find(|(_, own)| own.kind == kind && single_name(&own.expr) == Some(variable)).map(|(site, _)| site)
     }
 
     /// A constant or column that is known already keeps its site.

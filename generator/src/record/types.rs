@@ -98,6 +98,19 @@ impl Type {
         std::iter::once(self).chain(inside.into_iter().flat_map(Type::parts)).collect()
     }
 
+    /// The same with the second of each pair wherever it has the first.
+    pub fn replacing(&self, pairs: &[(Type, Type)]) -> Type {
+        let inner = |ty: &Type| Box::new(ty.replacing(pairs));
+        match (pairs.iter().find(|(old, _)| old == self), self) {
+            (Some((_, new)), _) => new.clone(),
+            (_, Type::Array(item, length)) => Type::Array(inner(item), *length),
+            (_, Type::Vec(item)) => Type::Vec(inner(item)),
+            (_, Type::Option(item)) => Type::Option(inner(item)),
+            (_, Type::Tuple(items)) => Type::Tuple(items.iter().map(|item| item.replacing(pairs)).collect()),
+            _ => self.clone(),
+        }
+    }
+
     pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
         self.parts().into_iter().any(test)
     }

@@ -67,6 +67,15 @@ pub fn mentioned<'a>(node: impl super::Node<'a>) -> BTreeSet<Ident> {
     mentions.0
 }
 
+/// The name and value of `let name = value;`.
+pub fn bound_by(stmt: &syn::Stmt) -> Option<(&Ident, &Expr)> {
+    let syn::Stmt::Local(syn::Local { pat, init: Some(init), .. }) = stmt else { return None };
+    match if let Pat::Type(typed) = pat { &typed.pat } else { pat } {
+        Pat::Ident(binding) if is_variable(&binding.ident) => Some((&binding.ident, &init.expr)),
+        _ => None,
+    }
+}
+
 /// The variables that a pattern declares.
 pub fn declared(pattern: &Pat) -> Vec<&syn::PatIdent> {
     struct Declared<'a>(Vec<&'a syn::PatIdent>);

@@ -71,12 +71,15 @@ impl Blame<'_> {
                             .chain([self.krate.mount_point(case.module)])
                             .any(|id| id == module)
                     };
-                    let inside = self.plan.cases.iter().filter(is_inside);
+                    let inside = self.plan.cases.iter().filter(|case| case.pool.is_none()).filter(is_inside);
                     steps.extend(inside.map(|case| (case, Step::Skip, &errors[0].message)));
                 }
                 Owner::Case(position) => {
                     let case = &self.plan.cases[position];
-                    steps.push((case, self.step(case, placed, errors, concessions), &errors[0].message));
+                    match &case.pool {
+                        Some(pool) => super::pool::concede(pool, &self.stage.join(&placed.file), placed, errors, concessions),
+                        None => steps.push((case, self.step(case, placed, errors, concessions), &errors[0].message)),
+                    }
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 mod compile;
 mod laws;
+mod pool;
 mod seeds;
 mod sizes;
 
@@ -52,7 +53,7 @@ pub fn verify(
         let each = suite.binaries.iter().zip(recordings).zip(&progress);
         let plans: Vec<Plan> = each
             .map(|((binary, recordings), own)| {
-                plan::plan(&binary.krate, recordings, config, &own.concessions, &record.names(&binary.name))
+                plan::plan(&binary.krate, recordings, config, &own.concessions, &record.previous(&binary.name))
             })
             .collect();
         config.check_usage()?;
@@ -106,7 +107,7 @@ pub fn verify(
                 errors.iter().any(|error| matches!(error.code.as_deref(), Some("E0432" | "E0433" | "E0463")));
             if is_missing_crate && !all_dev_dependencies {
                 all_dev_dependencies = true;
-            } else if !blame.concede(&errors, &mut own.concessions) {
+            } else if !blame.concede(&errors, &mut own.concessions) && !abandon_pools(plan, &mut own.concessions) {
                 let skip = Reason::MirrorFails.because(scratch.in_terms_of_original(&first.message));
                 plan.cases.iter().for_each(|case| give_up(case, &skip, &mut own.concessions));
             }
@@ -128,6 +129,10 @@ impl Progress {
         let mut trial = program.start_trial(sizes::TIMEOUT)?;
         let mut all_stay = true;
         for case in &plan.cases {
+            if let Some(pool) = &case.pool {
+                pool::drop_failing_seeds(case, pool, &mut replayer, &mut self.concessions)?;
+                continue;
+            }
             if self.settled.contains(&case.id) {
                 continue;
             }
@@ -141,6 +146,12 @@ impl Progress {
         }
         Ok(all_stay)
     }
+}
+
+/// Returns whether there were any.
+fn abandon_pools(plan: &Plan, concessions: &mut Concessions) -> bool {
+    let pools = plan.cases.iter().filter_map(|case| case.pool.as_ref());
+    pools.map(|pool| concessions.pools.entry(pool.owner.clone()).or_default().is_abandoned = true).count() > 0
 }
 
 fn give_up(case: &Case, skip: &Skip, concessions: &mut Concessions) {

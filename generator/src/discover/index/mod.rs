@@ -19,7 +19,7 @@ use syn::{ImplItem, Item, TraitItem};
 #[derive(Clone, PartialEq)]
 pub struct Signature {
     owner: Option<String>,
-    pub has_receiver: bool,
+    receiver: Option<Receiver>,
     /// It can be called on a type that is not the package's.
     extends: bool,
     pub is_test_code: bool,
@@ -27,6 +27,14 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub effects: Effects,
     body: Body,
+}
+
+/// How a method takes `self`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Receiver {
+    Shared,
+    Mutable,
+    Owned,
 }
 
 #[derive(Clone, PartialEq)]
@@ -82,7 +90,12 @@ impl Index {
     }
 
     pub fn methods(&self, name: &str) -> impl Iterator<Item = &Signature> {
-        self.functions.get(name).into_iter().flatten().filter(|signature| signature.has_receiver)
+        self.functions.get(name).into_iter().flatten().filter(|signature| signature.has_receiver())
+    }
+
+    /// `None` for a method that the type has from elsewhere.
+    pub fn receiver_of(&self, owner: &str, name: &str) -> Option<Receiver> {
+        self.methods(name).find(|method| method.owner.as_deref() == Some(owner))?.receiver
     }
 
     pub fn has_method(&self, name: &str) -> bool {
@@ -192,6 +205,10 @@ fn is_shared_mutably(ty: impl ToTokens) -> bool {
 }
 
 impl Signature {
+    pub fn has_receiver(&self) -> bool {
+        self.receiver.is_some()
+    }
+
     fn new(
         owner: Option<String>,
         extends: bool,
@@ -230,7 +247,11 @@ impl Signature {
         let body = Body::scan(body);
         Signature {
             owner,
-            has_receiver: signature.receiver().is_some(),
+            receiver: signature.receiver().map(|receiver| match receiver.kind {
+                syn::ReceiverKind::Reference(_, _, None) => Receiver::Shared,
+                syn::ReceiverKind::Reference(..) => Receiver::Mutable,
+                _ => Receiver::Owned,
+            }),
             extends,
             is_test_code,
             has_unsafe: body.words.contains("unsafe"),

@@ -31,7 +31,7 @@ fn split(list: &str) -> impl Iterator<Item = &str> {
     list.split(is_separator).map(str::trim).filter(|part| !part.is_empty())
 }
 
-/// The same value in another shape, if that can hold it exactly.
+/// The same value in another shape, if that can hold it exactly. Only a list of variants may lose items.
 pub fn carry(value: &Value, from: &Shape, to: &Shape) -> Option<Value> {
     let each = |items: &[Value]| {
         items
@@ -57,6 +57,10 @@ pub fn carry(value: &Value, from: &Shape, to: &Shape) -> Option<Value> {
                 if let Value::Int(number) = carry(value, item, &Shape::BYTE)? { Some(number as u8) } else { None }
             };
             Value::Bytes(items.iter().map(byte).collect::<Option<_>>()?)
+        }
+        // A list of calls is still worth having without those that no test makes any more.
+        (Value::Items(items), Shape::List(old), Shape::List(new)) if matches!(**old, Shape::Choice(_)) => {
+            Value::Items(items.iter().filter_map(|item| carry(item, old, new)).collect())
         }
         (Value::Items(items), Shape::List(_) | Shape::Array(..), Shape::List(_))
         | (Value::Items(items), Shape::Option(_), Shape::Option(_)) => Value::Items(each(items)?),

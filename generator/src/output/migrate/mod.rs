@@ -1,6 +1,6 @@
 //! Carries the corpus and findings of cases that are gone over to the cases that took their place.
 
-mod layout;
+pub mod layout;
 mod successors;
 
 use super::{Record, sha1};

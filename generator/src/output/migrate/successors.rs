@@ -86,9 +86,7 @@ struct OldCase<'a> {
 
 impl<'a> OldCase<'a> {
     fn read(record: &'a CaseRecord, corpus: &Path) -> Option<Self> {
-        let field =
-            |field: &'a String| field.split_once(": ").and_then(|(name, shape)| Some((name, layout::parse(shape)?)));
-        let (field_names, shapes): (Vec<_>, Vec<_>) = record.fields.iter().map(field).collect::<Option<_>>()?;
+        let (field_names, shapes): (Vec<_>, Vec<_>) = record.layout()?.into_iter().unzip();
         let seed = |name| Some(wire::decode(wire::split(&std::fs::read(corpus.join(name)).ok()?)?.1, &shapes));
         let seeds = record.seeds.iter().filter_map(seed).take(SEEDS_COMPARED).collect();
         Some(OldCase { name: &record.name, field_names, shapes, seeds })

@@ -1,4 +1,4 @@
-//! SplitMix64. A crate for this would be compiled, instrumented, into every target.
+//! SplitMix64. The search is compiled without cargo, so it can have no dependency.
 
 pub struct Rng(u64);
 

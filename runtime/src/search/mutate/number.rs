@@ -1,6 +1,6 @@
 //! Integers and floats.
 
-use super::{Mutator, libfuzzer_mutate};
+use super::Mutator;
 use crate::wire::{IntType, Reader};
 
 impl Mutator<'_> {
@@ -18,10 +18,12 @@ impl Mutator<'_> {
             7 | 8 => {
                 (i128::from(self.rng.bits()) << 64 | i128::from(self.rng.bits())) >> (128 - 1 - self.rng.below(bits))
             }
-            9 => self.rng.pick(self.sources.numbers).map_or(0, |literal| literal.wrapping_add(nudge)),
+            9 | 10 if self.techniques.dictionary => {
+                self.rng.pick(self.options.numbers).map_or(0, |literal| literal.wrapping_add(nudge))
+            }
             _ => {
                 let mut bytes = number.to_le_bytes()[..int.bytes].to_vec();
-                libfuzzer_mutate(&mut bytes, int.bytes);
+                self.libfuzzer_mutate(&mut bytes, int.bytes);
                 Reader::new(&bytes).bits(int.bytes) as i128
             }
         })

@@ -1,24 +1,28 @@
 //! Text and bytes.
 
-use super::{Mutator, libfuzzer_mutate};
+use super::Mutator;
 use crate::wire::IntType;
 use std::ops::Range;
 
 /// Fields grow to this, or stay as long as their seed.
-const MAX_LENGTH: usize = 4096;
+pub const MAX_LENGTH: usize = 4096;
 
 /// Edits text as bytes, then drops whatever is no longer UTF-8.
-pub fn as_bytes(text: &mut String, edit: impl FnOnce(&mut Vec<u8>)) {
+pub fn as_bytes<T>(text: &mut String, edit: impl FnOnce(&mut Vec<u8>) -> T) -> T {
     let mut bytes = std::mem::take(text).into_bytes();
-    edit(&mut bytes);
+    let result = edit(&mut bytes);
     *text = String::from_utf8(bytes)
         .unwrap_or_else(|broken| broken.as_bytes().utf8_chunks().map(|chunk| chunk.valid()).collect());
+    result
 }
 
-fn replace(bytes: &mut Vec<u8>, range: Range<usize>, with: &[u8]) {
-    let limit = MAX_LENGTH.max(bytes.len());
-    *bytes = [&bytes[..range.start], with, &bytes[range.end..]].concat();
-    bytes.truncate(limit);
+pub(super) fn replace(bytes: &mut Vec<u8>, range: Range<usize>, with: &[u8]) {
+    let (old_length, new_end) = (bytes.len(), range.start + with.len());
+    let new_length = old_length - range.len() + with.len();
+    bytes.resize(old_length.max(new_length), 0);
+    bytes.copy_within(range.end..old_length, new_end);
+    bytes[range.start..new_end].copy_from_slice(with);
+    bytes.truncate(new_length.min(MAX_LENGTH.max(old_length)));
 }
 
 impl Mutator<'_> {
@@ -60,27 +64,43 @@ impl Mutator<'_> {
         start..start + self.rng.below(longest.min(length - start) + 1)
     }
 
+    /// How many times to have something of this length: mostly a few, and seldom all that fit.
+    pub(super) fn repeats(&mut self, length: usize) -> usize {
+        let fitting = MAX_LENGTH / length.max(1);
+        let most = if self.rng.one_in(24) { fitting >> self.rng.below(6) } else { self.rng.one_of(&[1, 2, 12]) };
+        2 + self.rng.below(most.min(fitting))
+    }
+
     pub(super) fn splice(&mut self, bytes: &mut Vec<u8>, other: &[u8]) {
         let (into, from) = (self.part(bytes.len()), self.rng.below(other.len()));
-        let to = from + self.rng.below(other.len() - from + 1);
-        replace(bytes, into, &other[from..to]);
+        match self.rng.below(3) {
+            0 => replace(bytes, into.start..bytes.len(), &other[from..]),
+            _ => replace(bytes, into, &other[from..from + self.rng.below(other.len() - from + 1).min(64)]),
+        }
     }
 
     pub(super) fn text(&mut self, bytes: &mut Vec<u8>) {
         let part = self.part(bytes.len());
-        match self.rng.below(17) {
-            16 => self.hex_in_text(bytes),
-            0 | 1 => replace(bytes, part, self.character().encode_utf8(&mut [0; 4]).as_bytes()),
-            2 | 3 => replace(bytes, part, self.rng.pick(self.sources.words).copied().unwrap_or_default()),
-            4 | 5 => self.number_in_text(bytes),
-            6 => bytes.truncate(part.start),
-            7 => drop(bytes.drain(part)),
-            8 => {
-                let most = if self.rng.one_in(16) { MAX_LENGTH / part.len().max(1) } else { 12 };
-                let repeated = bytes[part.clone()].repeat(2 + self.rng.below(most));
+        match self.rng.below(32) {
+            0..4 => replace(bytes, part, self.character().encode_utf8(&mut [0; 4]).as_bytes()),
+            4..9 if self.techniques.dictionary => {
+                let place = if self.rng.one_in(2) { part } else { super::grammar::token_at(bytes, part.start) };
+                replace(bytes, place, self.rng.pick(self.options.words).copied().unwrap_or_default())
+            }
+            9 | 10 => self.number_in_text(bytes),
+            11 => self.hex_in_text(bytes),
+            12 => bytes.truncate(part.start),
+            13 | 14 => drop(bytes.drain(part)),
+            15 => {
+                let repeated = bytes[part.clone()].repeat(self.repeats(part.len()));
                 replace(bytes, part, &repeated);
             }
-            _ => libfuzzer_mutate(bytes, MAX_LENGTH.min(bytes.len() + 32)),
+            16 | 17 => {
+                let other = self.donated_bytes();
+                self.splice(bytes, other)
+            }
+            18..26 if self.techniques.grammar => self.by_grammar(bytes),
+            _ => self.libfuzzer_mutate(bytes, MAX_LENGTH.min(bytes.len() + 32)),
         }
     }
 
