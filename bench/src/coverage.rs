@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// A file, relative to the package, and a line.
-type Lines = BTreeSet<(PathBuf, usize)>;
+pub type Lines = BTreeSet<(PathBuf, usize)>;
 
 /// Instruments the package and its harnesses alone, so that dependencies need no new build.
 /// The prefix tells the package's lines from a doc test's own, which claim to be in the same file.
@@ -80,25 +80,10 @@ impl Measurement<'_> {
             fs_err::write(self.folder.join(name), script)?;
             fs_err::set_permissions(self.folder.join(name), std::fs::Permissions::from_mode(0o755))?;
         }
-        let (executables, merged) = (run()?, self.folder.join("merged"));
-        succeed(
-            llvm("profdata")?.args(["merge", "--sparse", "-o"]).arg(&merged).args(self.files_starting("profile-")?),
-        )?;
-        let objects = executables.iter().map(|executable| format!("--object={}", executable.display()));
-        let lcov =
-            succeed(llvm("cov")?.args(["export", "--format=lcov", "--instr-profile"]).arg(&merged).args(objects))?;
+        let executables = run()?;
+        let lcov = export(&self.files_starting("profile-")?, &executables, &self.folder)?;
         fs_err::remove_dir_all(&self.folder)?;
-        let (mut lines, mut file) = (Lines::new(), PathBuf::new());
-        for record in lcov.lines() {
-            match record.split_once(':') {
-                Some(("SF", path)) => file = self.in_package(path, is_of_tests),
-                Some(("DA", counts)) if !counts.ends_with(",0") => {
-                    lines.extend([(file.clone(), counts.split(',').next().unwrap_or_default().parse()?)])
-                }
-                _ => {}
-            }
-        }
-        Ok(lines)
+        reached(&lcov, |path| self.in_package(path, is_of_tests))
     }
 
     /// A mirror has its copy of the package in `out/unitfuzz/<target>`.
@@ -223,6 +208,28 @@ impl Measurement<'_> {
         }
         Ok(targets.into_values().collect())
     }
+}
+
+/// Profiles as lcov text. It leaves a file in `folder`.
+pub fn export(profiles: &[PathBuf], executables: &[PathBuf], folder: &Path) -> Result<String> {
+    let merged = folder.join("merged");
+    succeed(llvm("profdata")?.args(["merge", "--sparse", "-o"]).arg(&merged).args(profiles))?;
+    let objects = executables.iter().map(|executable| format!("--object={}", executable.display()));
+    succeed(llvm("cov")?.args(["export", "--format=lcov", "--instr-profile"]).arg(&merged).args(objects))
+}
+
+pub fn reached(lcov: &str, in_package: impl Fn(&str) -> PathBuf) -> Result<Lines> {
+    let (mut lines, mut file) = (Lines::new(), PathBuf::new());
+    for record in lcov.lines() {
+        match record.split_once(':') {
+            Some(("SF", path)) => file = in_package(path),
+            Some(("DA", counts)) if !counts.ends_with(",0") => {
+                lines.extend([(file.clone(), counts.split(',').next().unwrap_or_default().parse()?)])
+            }
+            _ => {}
+        }
+    }
+    Ok(lines)
 }
 
 /// One of LLVM's tools, in the version that rustc has, as Debian names it.

@@ -10,8 +10,7 @@ const LEAST_SECONDS_WHEN_FIXED: u64 = 10;
 
 pub fn table(bench: &Bench) {
     heading(&["Crate", "Call", "Found after", "Rank", "Gone when fixed", "Other bugs and suspects"]);
-    let rows: Vec<_> =
-        bench.rows(include_str!("../known-panics.tsv")).into_iter().filter(|row| row[3] == "values").collect();
+    let rows = bench.rows(include_str!("../known-panics.tsv"));
     bench.in_parallel(rows.chunk_by(|a, b| a[..2] == b[..2]).collect(), |rows| {
         let findings = Subject::fetch(bench, "known", rows[0][0], rows[0][1], "-")?.fuzz(bench.seconds)?;
         Ok(rows.iter().map(|row| line(bench, row, &findings)).collect::<Result<Vec<_>>>()?.join("\n"))

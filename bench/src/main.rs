@@ -1,15 +1,18 @@
 //! Measures unitfuzz on published crates. docs/benchmarks.md has the method and the figures.
 
+mod baseline;
 mod conversion;
 mod cost;
 mod coverage;
 mod findings;
 mod known_panics;
 mod scale;
+mod search;
 #[allow(dead_code, unused_imports)]
 #[path = "../../runtime/mirror/source/mod.rs"]
 mod source;
 mod subject;
+mod throughput;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
@@ -51,6 +54,10 @@ enum Table {
     KnownPanics,
     /// What `run` reports on current crates, and whether it reproduces
     Findings,
+    /// Speed and coverage, against conventional targets
+    Search,
+    /// Coverage without each technique of the search
+    Techniques,
 }
 
 pub struct Bench {
@@ -124,6 +131,8 @@ fn main() -> Result<()> {
         Table::Gen => cost::table(&bench)?,
         Table::Scale => scale::table(&bench)?,
         Table::KnownPanics => known_panics::table(&bench),
+        Table::Search => search::table(&bench),
+        Table::Techniques => search::techniques(&bench),
         Table::Findings => findings::table(&bench),
     }
     Ok(())

@@ -93,21 +93,49 @@ impl<'a> Subject<'a> {
     }
 
     pub fn run(&self, seconds: u64) -> Result<Vec<Value>> {
+        Ok(self.search(seconds, 1, &[], "")?.into_iter().filter(|line| line["reason"] == "finding").collect())
+    }
+
+    /// All that `run` prints. `without` names techniques of the search.
+    pub fn search(&self, seconds: u64, seed: u64, flags: &[&str], without: &str) -> Result<Vec<Value>> {
         let mut run = self.isolated(&self.bench.unitfuzz);
-        let output =
-            run.args(["run", "--message-format=json", "-j1", "--seed=1", &format!("--time={seconds}s")]).output()?;
+        run.args(["run", "--message-format=json", "-j1", &format!("--seed={seed}"), &format!("--time={seconds}s")]);
+        let output = run.args(flags).env("UNITFUZZ_WITHOUT", without).output()?;
         fs_err::write(self.dir.join("run.log"), &output.stderr)?;
         ensure!(matches!(output.status.code(), Some(0 | 100)), "{}", String::from_utf8_lossy(&output.stderr));
         json_lines(&String::from_utf8(output.stdout)?)
     }
 
-    /// The contents of every file outside the generated crate.
-    pub fn snapshot(&self) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
-        let entries =
-            walkdir::WalkDir::new(&self.dir).into_iter().filter_entry(|entry| entry.path() != self.dir.join("fuzz"));
-        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
-        files.map(|entry| Ok((entry.path().to_owned(), fs_err::read(entry.path())?))).collect()
+    /// Where cargo-fuzz has put a target.
+    pub fn fuzz_executable(&self, target: &str) -> Result<PathBuf> {
+        let host = succeed(Command::new("rustc").arg("--print=host-tuple"))?;
+        Ok(self.target_dir().join(host.trim_end()).join("release").join(target))
     }
+
+    pub fn corpus(&self) -> Result<Files> {
+        read_files(walkdir::WalkDir::new(self.fuzz_dir().join("corpus")))
+    }
+
+    /// Forgets what runs have found.
+    pub fn reset_corpus(&self, seeds: &Files) -> Result<()> {
+        let _ = std::fs::remove_dir_all(self.fuzz_dir().join("findings"));
+        self.corpus()?.keys().try_for_each(fs_err::remove_file)?;
+        Ok(seeds.iter().try_for_each(|(path, seed)| fs_err::write(path, seed))?)
+    }
+
+    /// The contents of every file outside the generated crate.
+    pub fn snapshot(&self) -> Result<Files> {
+        read_files(
+            walkdir::WalkDir::new(&self.dir).into_iter().filter_entry(|entry| entry.path() != self.dir.join("fuzz")),
+        )
+    }
+}
+
+pub type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+fn read_files(entries: impl IntoIterator<Item = walkdir::Result<walkdir::DirEntry>>) -> Result<Files> {
+    let files = entries.into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    files.map(|entry| Ok((entry.path().to_owned(), fs_err::read(entry.path())?))).collect()
 }
 
 /// Returns stdout.

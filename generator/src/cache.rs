@@ -6,6 +6,8 @@ use crate::project::Project;
 use crate::summary::Summary;
 use crate::{config, scratch};
 use anyhow::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -25,6 +27,10 @@ impl Fingerprint {
         Ok(fingerprint)
     }
 
+    pub fn digest(&self) -> String {
+        self.0.hexdigest()
+    }
+
     fn add(&mut self, path: &Path) {
         let state =
             path.metadata().map(|metadata| (metadata.len(), metadata.ctime(), metadata.ctime_nsec(), metadata.ino()));
@@ -40,21 +46,25 @@ impl Fingerprint {
             .map(|path| path.as_path())
             .chain([Path::new(config::FILE)])
             .for_each(|path| whole.add(&project.fuzz_dir.join(path)));
-        Ok(whole.0.hexdigest())
+        Ok(whole.digest())
     }
 }
 
+/// What was written under this name, if that was with the same key.
+pub fn read<T: DeserializeOwned>(project: &Project, name: &str, key: &str) -> Option<T> {
+    let (stored_key, value): (String, T) =
+        serde_json::from_slice(&std::fs::read(project.work_file(name)).ok()?).ok()?;
+    (stored_key == key).then_some(value)
+}
+
+pub fn write(project: &Project, name: &str, key: &str, value: &impl Serialize) -> Result<()> {
+    Ok(output::write_if_changed(&project.work_file(name), &serde_json::to_vec(&(key, value))?)?)
+}
+
 pub fn load(project: &Project, sources: &Fingerprint) -> Result<Option<Summary>> {
-    let stored = std::fs::read(project.work_file(FILE))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<(String, Summary)>(&bytes).ok());
-    let current = sources.with_output(project)?;
-    Ok(stored.filter(|(fingerprint, _)| *fingerprint == current).map(|(_, summary)| summary))
+    Ok(read(project, FILE, &sources.with_output(project)?))
 }
 
 pub fn store(project: &Project, sources: &Fingerprint, summary: &Summary) -> Result<()> {
-    Ok(output::write_if_changed(
-        &project.work_file(FILE),
-        &serde_json::to_vec(&(sources.with_output(project)?, summary))?,
-    )?)
+    write(project, FILE, &sources.with_output(project)?, summary)
 }

@@ -55,6 +55,7 @@ pub fn generate(
         summary.tests.extend(fates(binary, triage, plan));
         let cases: Vec<CaseSummary> = plan.cases.iter().map(|case| summarize(binary, plan, case)).collect();
         let hidden = if binary.kind == TestKind::Lib { binary.krate.exports.hidden() } else { Default::default() };
+        summary.hidden.extend(hidden.iter().cloned());
         let target = TargetSummary {
             name: binary.name.clone(),
             kind: binary.kind,

@@ -5,6 +5,8 @@ mod cargo;
 mod cli;
 mod config;
 mod console;
+mod corpus;
+mod coverage;
 mod discover;
 mod emit;
 mod findings;
@@ -24,6 +26,7 @@ mod shared;
 mod suite;
 mod summary;
 mod syntax;
+mod timeline;
 mod verify;
 
 use std::process::ExitCode;

@@ -83,6 +83,11 @@ impl Project {
         path.strip_prefix(current_dir).unwrap_or(path).to_owned()
     }
 
+    /// A path of the package as other tools want it: from the root of the workspace.
+    pub fn in_workspace(&self, path: impl AsRef<Path>) -> String {
+        crate::emit::relative(&crate::shared::source::normalize(&self.dir.join(path)), &self.workspace_dir)
+    }
+
     /// A place in the work folder for something of this package alone.
     pub fn work_file(&self, name: &str) -> PathBuf {
         let hash = sha1_smol::Sha1::from(self.dir.as_os_str().as_encoded_bytes()).hexdigest();

@@ -16,27 +16,39 @@ const GRACE: Duration = Duration::from_secs(10);
 
 /// Builds the targets of a generated crate with the runtime's `main` in place of libFuzzer.
 pub fn build(cargo: &Cargo, fuzz_dir: &Path, target_dir: &Path) -> Result<Build> {
+    Build::run(&mut build_command(cargo, fuzz_dir, target_dir))
+}
+
+fn build_command(cargo: &Cargo, fuzz_dir: &Path, target_dir: &Path) -> Command {
     let mut command = cargo.subcommand("build", &fuzz_dir.join("Cargo.toml"), target_dir);
-    Build::run(command.args(["--bins", "--no-default-features", "--features", "unitfuzz-replay"]))
+    command.args(["--bins", "--no-default-features", "--features", "unitfuzz-replay"]);
+    command
 }
 
 /// Builds the user's generated crate, and copies some of its targets into `folder`.
-pub fn build_programs<'a>(
+pub fn build_programs(project: &Project, targets: &[&str], folder: &Path) -> Result<Vec<Program>> {
+    build_programs_with(project, targets, folder, |_| ())
+}
+
+pub fn build_programs_with(
     project: &Project,
-    targets: impl Iterator<Item = &'a str>,
+    targets: &[&str],
     folder: &Path,
+    adjust: impl FnOnce(&mut Command),
 ) -> Result<Vec<Program>> {
     let _lock = project.lock_work_dir()?;
-    let build = build(&project.cargo, &project.fuzz_dir, &project.work_dir.join("build"))?;
-    let program = |target: &str| {
+    let mut command = build_command(&project.cargo, &project.fuzz_dir, &project.work_dir.join("build"));
+    adjust(&mut command);
+    let build = Build::run(&mut command)?;
+    let program = |target: &&str| {
         let built = executable(&build, target).with_context(|| {
             format!("the target `{target}` does not build; run `unitfuzz gen`\n\n{}", build.failure())
         })?;
         let executable = folder.join(format!("replay-{target}"));
         fs_err::copy(built, &executable)?;
-        Ok(Program { executable, working_dir: project.dir.clone(), temp_dir: folder.join("tmp") })
+        Ok(Program { executable, working_dir: project.dir.clone(), temp_dir: folder.join("tmp"), profile: None })
     };
-    targets.map(program).collect()
+    targets.iter().map(program).collect()
 }
 
 pub fn executable(build: &Build, target: &str) -> Option<PathBuf> {
@@ -75,6 +87,8 @@ pub struct Program {
     pub executable: PathBuf,
     pub working_dir: PathBuf,
     pub temp_dir: PathBuf,
+    /// Where an instrumented build writes its counters.
+    pub profile: Option<PathBuf>,
 }
 
 pub struct Replayer {
@@ -114,6 +128,7 @@ impl Replayer {
         let mut command = Command::new(&self.program.executable);
         command.current_dir(&self.program.working_dir).env("TMPDIR", &self.program.temp_dir).env("RUST_BACKTRACE", "0");
         command.envs((!self.examines).then_some((report::UNEXAMINED_VAR, "1")));
+        command.envs(self.program.profile.iter().map(|pattern| ("LLVM_PROFILE_FILE", pattern)));
         command.env(report::TIMEOUT_VAR, self.timeout.as_millis().to_string());
         let mut child =
             Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.try_clone()?))?;

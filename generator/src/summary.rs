@@ -14,7 +14,12 @@ pub struct Summary {
     pub targets: Vec<TargetSummary>,
     /// The test binaries that have `harness = false`.
     pub without_harness: Vec<String>,
+    /// The library's functions that may look public and that users cannot reach, by file and name.
+    pub hidden: std::collections::BTreeSet<(String, String)>,
 }
+
+/// A target and those of its cases that the command line chose.
+pub type Chosen<'a> = (&'a TargetSummary, Vec<CaseId>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -40,7 +40,8 @@ fn counts_allocations() -> bool {
 
 /// For the runtime's build script.
 pub fn compile_apart() {
-    println!("cargo:rerun-if-changed=src");
+    // The version of the runtime names its content, so no other change needs watching.
+    println!("cargo:rerun-if-changed=build.rs");
     if !is_apart() {
         return;
     }

@@ -173,8 +173,8 @@ impl Engine {
     fn weigh<C: Cases>(&mut self, index: usize, input: &Input<'_, C>, spent: search::Spent) -> bool {
         let rerun = || drop(judge::iteration(|| C::run(&input.case)));
         let weight = self.search.weigh(index, input.bytes, spent, &rerun);
-        if weight == search::Weight::FarAboveSeeds {
-            let message = "it costs far more for its size than the seeds do".to_owned();
+        if let search::Weight::FarAboveSeeds(level) = weight {
+            let message = format!("it costs far more for its size than the seeds do (level {level})");
             self.report(index, input, &Problem { kind: Kind::Cost, message, frames: Vec::new(), excuse: None });
         }
         weight != search::Weight::Ordinary
@@ -184,8 +184,11 @@ impl Engine {
     fn report<C: Cases>(&mut self, index: usize, input: &Input<'_, C>, problem: &Problem) {
         let frame = problem.frames.first().cloned().unwrap_or_default();
         let entry = problem.frames.last().map(|frame| frame.function.clone()).unwrap_or_default();
-        let detail =
-            if problem.kind == Kind::Law { problem.message.clone() } else { entry + report::stem(&problem.message) };
+        let detail = if matches!(problem.kind, Kind::Law | Kind::Cost) {
+            problem.message.clone()
+        } else {
+            entry + report::stem(&problem.message)
+        };
         if !self.reported.insert((input.id, problem.kind, frame.file, frame.line, detail)) {
             return;
         }
@@ -198,7 +201,9 @@ impl Engine {
         let Some(dir) = &self.findings_dir else {
             eprintln!("\n{}", crash_text(problem, input));
             // A crash file for a costly input would not crash again.
-            return if problem.kind != Kind::Cost { std::process::abort() };
+            return if problem.kind != Kind::Cost {
+                std::process::abort()
+            };
         };
         let mut text = String::new();
         problem.write(&mut text);

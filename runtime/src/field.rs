@@ -185,7 +185,7 @@ tuples! { (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) }
 #[macro_export]
 macro_rules! choice {
     (pub enum $name:ident $(<$lifetime:lifetime>)? {
-        $($variant:ident $(($($item:ty),* $(,)?))? 
+        $($variant:ident $(($($item:ty),* $(,)?))?
         $({$($(#[within($low:literal, $high:literal)])? $field:ident: $type:ty),* $(,)?})?),* $(,)?
     }) => {
         #[derive(Clone, Debug)]

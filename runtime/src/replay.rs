@@ -142,7 +142,7 @@ extern "C" fn on_signal(signal: c_int) {
     let (kind, message, frames) = match signal {
         libc::SIGALRM => match hanging_frames() {
             Some(frames) => (Kind::Hang, "the call does not return".to_owned(), frames),
-            None => return set_alarm(Duration::from_micros(700)),
+            None => return set_alarm(Duration::from_micros(300)),
         },
         _ => {
             set_alarm(Duration::ZERO);
@@ -177,10 +177,10 @@ fn hanging_frames() -> Option<Vec<Frame>> {
     static TRIES: AtomicUsize = AtomicUsize::new(0);
     static SAMPLES: Mutex<Vec<Vec<Frame>>> = Mutex::new(Vec::new());
 
-    // Sampling allocates, so wait for a moment outside libc. A thread that sleeps never leaves it.
+    // Sampling allocates, so wait for a moment in the harness and outside libc. A thread that sleeps never leaves it.
     let addresses = stack::addresses();
     let outside = addresses[..8].iter().filter(|&&address| object_of(address) != object_of(addresses[0])).count();
-    if outside > 1 && TRIES.fetch_add(1, Relaxed) < 300 {
+    if (outside > 1 || !judge::running()) && TRIES.fetch_add(1, Relaxed) < 300 {
         return None;
     }
     let mut samples = SAMPLES.try_lock().ok()?;

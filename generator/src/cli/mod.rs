@@ -1,5 +1,6 @@
 //! The command line.
 
+mod cov;
 mod explain;
 mod findings;
 mod generate;
@@ -12,7 +13,7 @@ use crate::process::{self, Interrupted};
 use crate::project::{Choice, Project};
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +58,8 @@ enum Command {
     Findings(findings::Arguments),
     /// Replay a finding, or turn it into a plain test
     Repro(repro::Arguments),
+    /// Compare what the tests reach with what the corpus reaches
+    Cov(cov::Arguments),
     /// Say why tests are skipped for a reason, and what to do about it
     Explain(explain::Arguments),
 }
@@ -98,7 +101,7 @@ impl Common {
 
     /// Works on each chosen package, given all of them too. One that fails does not stop the others,
     /// and one with nothing to fuzz is no failure unless all are.
-    fn for_each_package(&self, work: impl Fn(&Project, &[Project]) -> Result<Status>) -> Result<Status> {
+    fn for_each_package(&self, mut work: impl FnMut(&Project, &[Project]) -> Result<Status>) -> Result<Status> {
         let projects = self.projects()?;
         if let [only] = &projects[..] {
             return work(only, &projects);
@@ -137,6 +140,13 @@ impl Common {
     }
 }
 
+/// Writes a file that the command line asked for.
+fn write_file(path: &Path, text: &str) -> Result<()> {
+    crate::output::write_if_changed(path, text.as_bytes())?;
+    console::status("Wrote", path.display());
+    Ok(())
+}
+
 pub fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     common.set_up_console();
@@ -150,6 +160,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => common.for_each_package(|project, all| run::run(&common, &arguments, project, all)),
         Command::Findings(arguments) => findings::run(&common, &arguments),
         Command::Repro(arguments) => repro::run(&common, &arguments),
+        Command::Cov(arguments) => cov::run(&common, &arguments),
         Command::Explain(arguments) => Ok(explain::run(&arguments)),
     });
     let status = result.unwrap_or_else(|error| {

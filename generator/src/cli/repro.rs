@@ -62,12 +62,12 @@ fn replay(common: &Common, project: &Project, finding: &Finding) -> Result<Statu
     let folder = tempfile::tempdir_in(project.work_file(""))?;
     let sanitized =
         (finding.kind == Kind::Sanitizer.name()).then(|| sanitized(project, target, folder.path())).transpose()?;
-    let program = replay::build_programs(project, [target.name.as_str()].into_iter(), folder.path())?.remove(0);
+    let program = replay::build_programs(project, &[&target.name], folder.path())?.remove(0);
     let examiner = Examiner { target, program, sanitized: sanitized.as_ref() };
     let config = Config::load(&project.fuzz_dir)?;
     let mut triage = Triage::new(project, &config);
     triage.shrinks = false;
-    let id = triage.add(&examiner, &Candidate { input, seen: None, seconds: finding.seconds })?;
+    let id = triage.add(&examiner, &Candidate::again(finding)?)?;
     if !triage.printed.is_empty() {
         console::line(console::printable(triage.printed.trim_end()));
     }

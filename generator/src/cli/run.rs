@@ -6,13 +6,13 @@ use crate::config::Config;
 use crate::console::{self, count};
 use crate::findings::{self, Candidate, Examiner, Finding, Triage};
 use crate::hunt::cargo_fuzz::CargoFuzz;
-use crate::hunt::{self, Fuzzer, Search};
+use crate::hunt::{self, Figures, Fuzzer, Search};
 use crate::process::{self, Interrupted};
 use crate::project::Project;
 use crate::replay;
 use crate::shared::report::Kind;
 use crate::shared::wire::CaseId;
-use crate::summary::{CaseSummary, Summary, TargetSummary};
+use crate::summary::{CaseSummary, Chosen, Summary};
 use anyhow::{Result, bail, ensure};
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Seed for the random choices [default: a new one]
     #[arg(long)]
     seed: Option<u32>,
+    /// Also look for inputs that take far more time or memory for their size than the tests' own
+    #[arg(long)]
+    cost: bool,
     /// [default: address where the toolchain has it, otherwise none]
     #[arg(short, long, value_parser = ["address", "none"])]
     sanitizer: Option<String>,
@@ -41,9 +44,6 @@ fn parse_time(text: &str) -> Result<Duration> {
     ensure!((Duration::from_secs(1)..=Duration::from_secs(366 * 86400)).contains(&time), "give between 1s and a year");
     Ok(time)
 }
-
-/// A target and those of its cases that the command line chose.
-type Chosen<'a> = (&'a TargetSummary, Vec<CaseId>);
 
 pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Project]) -> Result<Status> {
     let generation = arguments.generation.among(project, all);
@@ -60,9 +60,13 @@ pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Pro
     let config = Config::load(&project.fuzz_dir)?;
     fs_err::create_dir_all(project.work_file(""))?;
     let folder = tempfile::tempdir_in(project.work_file(""))?;
-    let (chosen, fuzzers) = build(project, choose(&summary, &generation)?, sanitizer, folder.path())?;
-    let programs =
-        replay::build_programs(project, chosen.iter().map(|(target, _)| target.name.as_str()), folder.path())?;
+    let (chosen, mut fuzzers) = build(project, choose(&summary, &generation)?, sanitizer, folder.path())?;
+    fuzzers.iter_mut().for_each(|fuzzer| fuzzer.weighs_cost = arguments.cost);
+    let programs = replay::build_programs(
+        project,
+        &chosen.iter().map(|(target, _)| target.name.as_str()).collect::<Vec<_>>(),
+        folder.path(),
+    )?;
 
     let workers = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get();
     let started = SystemTime::now();
@@ -85,7 +89,16 @@ pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Pro
     };
     let was_interrupted = match search.run() {
         Err(error) if error.is::<Interrupted>() => process::take_interrupt(),
-        other => other.map(|()| false)?,
+        other => {
+            let history = other?;
+            history
+                .last()
+                .filter(|_| common.wants_json())
+                .into_iter()
+                .for_each(|last| print_search_json(project, last));
+            crate::timeline::extend(project, &history)?;
+            false
+        }
     };
     if was_interrupted {
         console::status("Interrupted", "keeping what was found; press Ctrl-C again to leave that to the next run");
@@ -118,6 +131,13 @@ pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Pro
         (_, true) => Status::Findings,
         _ => Status::Done,
     })
+}
+
+fn print_search_json(project: &Project, figures: &Figures) {
+    let (seconds, package) = (figures.elapsed.as_secs_f64(), &project.package.name);
+    console::data(serde_json::json!({
+        "reason": "search", "seconds": seconds, "runs": figures.executions, "edges": figures.edges, "package": package,
+    }));
 }
 
 fn choose<'a>(summary: &'a Summary, generation: &Generation) -> Result<Vec<Chosen<'a>>> {
@@ -156,7 +176,7 @@ pub fn build<'a>(
             executable,
             working_dir: project.dir.clone(),
             temp_dir: folder.join("tmp"),
-            corpus_dir: project.fuzz_dir.join("corpus").join(&target.name),
+            corpus_dir: crate::corpus::dir(project, &target.name),
             pending_dir: project.work_file("pending").join(&target.name),
             largest_seed: target
                 .cases
@@ -165,6 +185,7 @@ pub fn build<'a>(
                 .map(|seed| seed.input.len())
                 .max()
                 .unwrap_or(0),
+            weighs_cost: false,
         });
         built.push((target, cases));
     }
@@ -180,7 +201,7 @@ fn recheck(project: &Project, triage: &mut Triage, examiner: &Examiner, finding:
     if finding.kind == Kind::Sanitizer.name() && examiner.sanitized.is_none() {
         return Ok(());
     }
-    let candidate = Candidate { input: finding.input_bytes()?, seen: None, seconds: 0.0 };
+    let candidate = Candidate { seconds: 0.0, ..Candidate::again(finding)? };
     let shrinks = std::mem::replace(&mut triage.shrinks, false);
     let id = triage.add(examiner, &candidate)?;
     triage.shrinks = shrinks;
@@ -202,7 +223,7 @@ fn confirm_pending(
 ) -> Result<()> {
     for path in fuzzer.pending() {
         let candidate = hunt::read_candidate(&path, started)?;
-        let is_excused = candidate.seen.as_ref().is_some_and(|seen| seen.excuse.is_some());
+        let is_excused = candidate.seen.as_ref().is_some_and(|seen| seen.excuse.is_some() || seen.kind == Kind::Cost);
         if triage.add(examiner, &candidate)?.is_none() && !is_excused {
             let kept = project
                 .fuzz_dir

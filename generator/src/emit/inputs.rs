@@ -54,7 +54,9 @@ fn stand_ins(cases: &[Case]) -> String {
         let variants = named.variants.iter().map(|variant| {
             let (name, fields) = (identifier(&variant.name), variant.around(variant.fields.iter().map(Type::tokens)));
             let mut declared: syn::Variant = syn::parse_quote!(#name #fields);
-            for (field, (low, high)) in declared.fields.iter_mut().zip(&variant.bounds).filter_map(|(field, bounds)| Some((field, (*bounds)?))) {
+            for (field, (low, high)) in
+                declared.fields.iter_mut().zip(&variant.bounds).filter_map(|(field, bounds)| Some((field, (*bounds)?)))
+            {
                 let [low, high] = [low, high].map(proc_macro2::Literal::i128_unsuffixed);
                 field.attrs.push(syn::parse_quote!(#[within(#low, #high)]));
             }

@@ -141,7 +141,9 @@ fn block(stmts: Vec<Stmt>) -> Block {
 
 fn filled(template: &str, fields: &[Binding], values: &[Value], finish: fn(Expr) -> Expr) -> Result<Block> {
     let mut block: Block = syn::parse_str(template)?;
-    replace_exprs(&mut block.stmts, |expr| Site::of(expr).map(|Site(field)| finish(fields[field].literal(&values[field]))));
+    replace_exprs(&mut block.stmts, |expr| {
+        Site::of(expr).map(|Site(field)| finish(fields[field].literal(&values[field])))
+    });
     Ok(block)
 }
 

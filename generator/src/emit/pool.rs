@@ -19,7 +19,8 @@ fn on_subject(pool: &Pool, code: impl ToTokens) -> TokenStream {
 
 /// `types` is the module of the stand-ins.
 pub fn body(pool: &Pool, types: &TokenStream) -> Vec<Stmt> {
-    let ([start, call], [own_start, own_call]) = (ENUMS.map(identifier), pool.enums.each_ref().map(|name| identifier(name)));
+    let ([start, call], [own_start, own_call]) =
+        (ENUMS.map(identifier), pool.enums.each_ref().map(|name| identifier(name)));
     let arm = |owner: &syn::Ident, call: &Call, code: Stmt| {
         let names: Vec<_> = call.parameters.iter().map(|parameter| identifier(&parameter.name)).collect();
         let mut code = [code];

@@ -36,7 +36,7 @@ impl Subject<'_> {
         let code = above.last().copied().unwrap_or_default();
         // No line number enters the id, so that edits elsewhere leave it alone.
         let place = match problem.kind {
-            Kind::Hang | Kind::StackOverflow => String::new(),
+            Kind::Hang | Kind::StackOverflow | Kind::Cost => String::new(),
             Kind::Law => problem.message.clone(),
             _ => format!("{} {}", code.trim(), above.iter().filter(|line| line.trim() == code.trim()).count()),
         };
@@ -48,8 +48,12 @@ impl Subject<'_> {
             case.fields.iter().zip(values).map(|(field, value)| field.binding.shown(value)).collect::<Vec<_>>()
         };
         let (failing, passing) = (readable(values), readable(&seed));
-        let differing =
-            case.fields.iter().zip(&failing).zip(passing).filter(|((_, failing), passing)| *failing != passing && !case.plain.is_pooled());
+        let differing = case
+            .fields
+            .iter()
+            .zip(&failing)
+            .zip(passing)
+            .filter(|((_, failing), passing)| *failing != passing && !case.plain.is_pooled());
         let differences = differing.map(|((field, failing), passing)| {
             format!(
                 "`{}` is {}, where the test has {}",
@@ -75,7 +79,13 @@ impl Subject<'_> {
             root: target.root.clone(),
             input: hex::encode(case.encode(values)),
             calls: case.plain.calls(values)?,
-            differences: differences.chain(case.plain.is_pooled().then(|| "the calls come from several tests, in an order of their own".to_owned())).collect(),
+            differences: differences
+                .chain(
+                    case.plain
+                        .is_pooled()
+                        .then(|| "the calls come from several tests, in an order of their own".to_owned()),
+                )
+                .collect(),
             reproducer: target.head.clone() + &case.plain.test(&format!("finding_{id}"), values)?,
             seconds: (seconds * 10.0).round() / 10.0,
             fixed: false,

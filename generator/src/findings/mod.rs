@@ -1,5 +1,6 @@
 //! Confirmed problems: what they are, how they rank, and how they are kept and shown.
 
+mod cost;
 mod describe;
 mod rank;
 mod render;

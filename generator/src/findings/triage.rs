@@ -23,7 +23,16 @@ pub struct Candidate {
     pub input: Vec<u8>,
     /// What the fuzzer saw, unless that killed it.
     pub seen: Option<Problem>,
+    /// What to look for, where a replay would not notice it by itself.
+    pub kind: Option<Kind>,
     pub seconds: f64,
+}
+
+impl Candidate {
+    pub fn again(finding: &Finding) -> Result<Candidate> {
+        let kind = Kind::named(&finding.kind).filter(|kind| *kind == Kind::Cost);
+        Ok(Candidate { input: finding.input_bytes()?, seen: None, kind, seconds: finding.seconds })
+    }
 }
 
 /// The ways to run one target's inputs.
@@ -52,7 +61,11 @@ impl Examiner<'_> {
         {
             return Ok(Some(problem));
         }
-        Ok(if let Outcome::Problem(problem) = replayer.run(input)?.outcome { Some(problem) } else { None })
+        match replayer.run(input)?.outcome {
+            Outcome::Problem(problem) => Ok(Some(problem)),
+            _ if kind == Some(Kind::Cost) => super::cost::confirm(&self.program, self.target, input, HANG),
+            _ => Ok(None),
+        }
     }
 
     /// Runs an input in a fresh process. Also returns what it printed.
@@ -98,7 +111,7 @@ impl<'a> Triage<'a> {
             return Ok(Some(known.id));
         }
         let (Some(mut problem), printed) =
-            examiner.confirm(&candidate.input, candidate.seen.as_ref().map(|seen| seen.kind))?
+            examiner.confirm(&candidate.input, candidate.seen.as_ref().map(|seen| seen.kind).or(candidate.kind))?
         else {
             return Ok(None);
         };
@@ -110,7 +123,7 @@ impl<'a> Triage<'a> {
             known.message += &format!("\nalso: {}", finding.message.lines().next().unwrap_or_default());
             return Ok(Some(finding.id));
         }
-        if self.shrinks && finding.rank != Rank::Expected {
+        if self.shrinks && finding.rank != Rank::Expected && problem.kind != Kind::Cost {
             console::detail("Shrinking", format_args!("{}:{}", finding.file, finding.line));
             let is_hang = problem.kind == Kind::Hang;
             let shrink = if is_hang { shrink::restore_fields } else { shrink::shrink };

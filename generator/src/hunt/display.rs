@@ -11,6 +11,7 @@ pub struct Display {
     next_line: Duration,
 }
 
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Figures {
     pub elapsed: Duration,
     pub executions: u64,

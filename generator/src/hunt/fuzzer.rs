@@ -24,6 +24,7 @@ pub struct Fuzzer {
     /// Where it puts failing inputs. They stay there until they are findings.
     pub pending_dir: PathBuf,
     pub largest_seed: usize,
+    pub weighs_cost: bool,
 }
 
 #[derive(Clone, Default)]
@@ -68,6 +69,7 @@ impl Fuzzer {
         [&self.corpus_dir, &self.pending_dir, &self.temp_dir].into_iter().try_for_each(fs_err::create_dir_all)?;
         let mut command = self.command();
         command.env(report::CASES_VAR, cases.iter().map(CaseId::to_string).collect::<Vec<_>>().join(","));
+        command.envs(self.weighs_cost.then_some((report::COST_VAR, "1")));
         command.args([format!("-seed={seed}"), format!("-max_len={}", MIN_MAX_LEN.max(self.largest_seed * 2))]);
         command.args(["-print_final_stats=1", "-print_funcs=0", "-report_slow_units=600"]).arg(&self.corpus_dir);
         let mut child = Child::spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()))?;
@@ -127,6 +129,7 @@ pub fn read_candidate(path: &Path, started: SystemTime) -> Result<Candidate> {
     Ok(Candidate {
         input: fs_err::read(path)?,
         seen: std::fs::read_to_string(path.with_extension("report")).ok().and_then(|text| Problem::read(&text)),
+        kind: None,
         seconds: modified(path).and_then(|time| time.duration_since(started).ok()).unwrap_or_default().as_secs_f64(),
     })
 }

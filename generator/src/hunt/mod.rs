@@ -5,6 +5,7 @@ mod display;
 mod fuzzer;
 mod schedule;
 
+pub use display::Figures;
 pub use fuzzer::{Fuzzer, fatal_kind, read_candidate};
 
 use crate::shared::report::Kind;
@@ -12,7 +13,7 @@ use crate::shared::rng::Rng;
 use crate::shared::wire::{self, CaseId};
 use crate::{console, process};
 use anyhow::Result;
-use display::{Display, Figures};
+use display::Display;
 use fuzzer::{Progress, Running};
 use schedule::Schedule;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +22,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 /// More deaths of one sort in one case are the same death, and each takes seconds to confirm.
 const DEATHS_KEPT: usize = 3;
+const SAMPLES: u32 = 200;
 
 pub struct Search<'a> {
     pub fuzzers: &'a [Fuzzer],
@@ -52,8 +54,9 @@ struct State<'a> {
 }
 
 impl Search<'_> {
-    /// Failing inputs are left in each fuzzer's pending folder, also after Ctrl-C.
-    pub fn run(self) -> Result<()> {
+    /// Failing inputs are left in each fuzzer's pending folder, also after Ctrl-C. Returns how the
+    /// figures grew.
+    pub fn run(self) -> Result<Vec<Figures>> {
         let mut state = State {
             fuzzers: self.fuzzers,
             schedule: Schedule::new(self.cases, self.time * self.workers as u32),
@@ -66,6 +69,7 @@ impl Search<'_> {
             warnings: BTreeSet::new(),
         };
         let (started, mut rng, mut turns) = (Instant::now(), Rng::new(self.seed), Vec::<Turn>::new());
+        let mut history: Vec<Figures> = Vec::new();
         loop {
             process::check_interrupt()?;
             let is_over = started.elapsed() >= self.time;
@@ -87,6 +91,11 @@ impl Search<'_> {
                 turns.push(Turn { job, started: Instant::now(), planned, running });
             }
             let figures = state.figures(&turns, started.elapsed())?;
+            if turns.is_empty()
+                || history.last().is_none_or(|last| figures.elapsed > last.elapsed + self.time / SAMPLES)
+            {
+                history.push(figures);
+            }
             if turns.is_empty() {
                 let left_out = state.schedule.jobs.iter().filter(|job| !job.has_run).count();
                 drop(state);
@@ -104,7 +113,7 @@ impl Search<'_> {
                         console::count(left_out, "target")
                     ));
                 }
-                return Ok(());
+                return Ok(history);
             }
             state.display.update(&figures);
             std::thread::sleep(Duration::from_millis(50));

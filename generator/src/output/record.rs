@@ -48,7 +48,10 @@ pub struct Orphan {
 impl CaseRecord {
     /// Each field's name and shape.
     pub fn layout(&self) -> Option<Vec<(&str, Shape)>> {
-        self.fields.iter().map(|field| field.split_once(": ").and_then(|(name, shape)| Some((name, layout::parse(shape)?)))).collect()
+        self.fields
+            .iter()
+            .map(|field| field.split_once(": ").and_then(|(name, shape)| Some((name, layout::parse(shape)?))))
+            .collect()
     }
 }
 
@@ -105,7 +108,9 @@ impl Record {
     }
 
     pub fn previous(&self, target: &str) -> Previous {
-        let layout = |case: &CaseRecord| Some((case.id.parse().ok()?, case.layout()?.into_iter().map(|(_, shape)| shape).collect()));
+        let layout = |case: &CaseRecord| {
+            Some((case.id.parse().ok()?, case.layout()?.into_iter().map(|(_, shape)| shape).collect()))
+        };
         Previous { names: self.names(target), layouts: self.cases(target).iter().filter_map(layout).collect() }
     }
 

@@ -83,7 +83,8 @@ pub fn nominate(facts: &Facts, condition: &Expr, recording: Option<&Recording>) 
                 _ => Tolerance::Never,
             }
         }
-        BinOp::Ne(_) if is_constant => Tolerance::Rarely,
+        // What a container holds under one key, it can hold under another.
+        BinOp::Ne(_) if is_constant && !result.stateful => Tolerance::Rarely,
         _ if operator_method(binary.op) == "partial_cmp" && (is_constant || shares_inputs) => Tolerance::Never,
         _ => return None,
     };

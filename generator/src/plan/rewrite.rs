@@ -149,11 +149,10 @@ impl<'a> Rewriter<'a> {
 
     fn unwrap(&mut self, call: &syn::ExprMethodCall) -> Option<Expr> {
         let method = call.method.to_string();
+        // A field is far likelier an `Option` than a type with an `unwrap` of the package's.
+        let may_be_own = self.facts.krate.index.has_method(&method) && !matches!(&*call.receiver, Expr::Field(_));
         let replacement = match (method.as_str(), call.args.len()) {
-            _ if joins(&call.receiver)
-                || self.facts.krate.index.has_method(&method)
-                || self.fidelity == Fidelity::Verbatim =>
-            {
+            _ if joins(&call.receiver) || may_be_own || self.fidelity == Fidelity::Verbatim => {
                 return None;
             }
             ("unwrap", 0) | ("expect", 1) => "or_reject",

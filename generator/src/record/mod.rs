@@ -57,14 +57,22 @@ impl Recording {
     /// For a look at what could be inputs, before anything has run.
     pub fn unrun(mut marked: Marked) -> Recording {
         marked.settle_paths(|_| true);
-        Recording { plain_body: marked.body.clone(), marked, seen: HashMap::new(), fixtures: HashMap::new(), variables: HashMap::new() }
+        Recording {
+            plain_body: marked.body.clone(),
+            marked,
+            seen: HashMap::new(),
+            fixtures: HashMap::new(),
+            variables: HashMap::new(),
+        }
     }
 
     /// What a variable of the outermost block held, or one of a loop there in each turn.
     pub fn values_of(&self, name: &syn::Ident) -> Option<(Type, Vec<Value>)> {
         let (ty, texts) = match self.variables.get(name) {
             Some(variable) => (Type::parse(&variable.type_name)?, std::slice::from_ref(&variable.value)),
-            None => self.seen.get(&self.marked.site_of(name, Kind::Row)?).map(|seen| (seen.ty.clone(), &seen.values[..]))?,
+            None => {
+                self.seen.get(&self.marked.site_of(name, Kind::Row)?).map(|seen| (seen.ty.clone(), &seen.values[..]))?
+            }
         };
         let shape = ty.shape()?;
         Some((ty, texts.iter().map(|text| debug_text::value(text, &shape)).collect::<Option<_>>()?))
@@ -72,10 +80,14 @@ impl Recording {
 
     fn new(krate: &Crate, test: &Test, mut marked: Marked, mut log: runner::Log, scratch: &Scratch) -> Recording {
         let variable = |(site, line): (Site, String)| {
-            let (name, (type_name, value)) = (crate::syntax::single_name(&marked.candidate(site).expr)?, line.split_once('\t')?);
+            let (name, (type_name, value)) =
+                (crate::syntax::single_name(&marked.candidate(site).expr)?, line.split_once('\t')?);
             Some((name.clone(), Variable { type_name: type_name.to_owned(), value: value.to_owned() }))
         };
-        let variables = log.extract_if(.., |(site, _)| marked.candidate(*site).kind == Kind::Variable).filter_map(variable).collect();
+        let variables = log
+            .extract_if(.., |(site, _)| marked.candidate(*site).kind == Kind::Variable)
+            .filter_map(variable)
+            .collect();
         let mut seen = read_log(log);
         let effects = krate.index.effects(&test.function.item.block);
         let fixtures = if effects.files { fixtures::find(&seen, scratch) } else { HashMap::new() };
@@ -107,7 +119,9 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
                 |expr| matches!(expr, syn::Expr::Path(path) if crate::syntax::last_name(&path.path).starts_with(char::is_uppercase)),
             )
         };
-        let probed = marked.iter().filter(|(_, marked)| marked.candidates().any(|(_, own)| own.kind != Kind::Variable) || names_type(marked));
+        let probed = marked
+            .iter()
+            .filter(|(_, marked)| marked.candidates().any(|(_, own)| own.kind != Kind::Variable) || names_type(marked));
         twins.push(Twins::new(
             &binary.krate,
             scratch.folder("twins").join(&binary.name),
@@ -128,9 +142,7 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
             for ((id, _), (ending, log)) in twins[index].built().zip(runs) {
                 let test = krate.test(id);
                 let recording = match ending {
-                    Ending::Passed => {
-                        Ok(Recording::new(krate, test, marked[index][&id].clone(), log, scratch))
-                    }
+                    Ending::Passed => Ok(Recording::new(krate, test, marked[index][&id].clone(), log, scratch)),
                     Ending::Failed(why) => Err(whose_failure(binary, test, &executable, &suite.runner)?.because(why)),
                     Ending::TimedOut => Err(Reason::Timeout
                         .because(format!("it ran for over {}", humantime::format_duration(suite.runner.timeout)))),

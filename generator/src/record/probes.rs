@@ -140,7 +140,8 @@ impl<'a> Twins<'a> {
 
 impl Twin<'_> {
     fn unprobe(&mut self, error: &CompileError) {
-        let numbers = error.mentions(&self.file, &self.lines, &["see(", "see_none(", "see_path(", "see_variable(", ".log("]);
+        let numbers =
+            error.mentions(&self.file, &self.lines, &["see(", "see_none(", "see_path(", "see_variable(", ".log("]);
         let site = |number: &String| number.parse::<usize>().ok()?.checked_sub(self.first_number).map(Site);
         let sites: Vec<Site> = numbers.iter().filter_map(site).collect();
         let compound = self

@@ -59,7 +59,8 @@ impl Marked {
                 marker.marked.mark_rows(each);
             }
         }
-        if any_expr(&body[..], |expr| matches!(expr, Expr::MethodCall(call) if variables::of(&call.receiver).is_some())) {
+        if any_expr(&body[..], |expr| matches!(expr, Expr::MethodCall(call) if variables::of(&call.receiver).is_some()))
+        {
             for (name, _) in body.iter().filter_map(variables::bound_by) {
                 marker.marked.add(syn::parse_quote!(#name), Kind::Variable);
             }
@@ -69,7 +70,9 @@ impl Marked {
 
     /// The site of a variable of this kind.
     pub fn site_of(&self, variable: &syn::Ident, kind: Kind) -> Option<Site> {
-        self.candidates().find(|(_, own)| own.kind == kind && single_name(&own.expr) == Some(variable)).map(|(site, _)| site)
+        self.candidates()
+            .find(|(_, own)| own.kind == kind && single_name(&own.expr) == Some(variable))
+            .map(|(site, _)| site)
     }
 
     /// A constant or column that is known already keeps its site.

@@ -77,7 +77,9 @@ impl Blame<'_> {
                 Owner::Case(position) => {
                     let case = &self.plan.cases[position];
                     match &case.pool {
-                        Some(pool) => super::pool::concede(pool, &self.stage.join(&placed.file), placed, errors, concessions),
+                        Some(pool) => {
+                            super::pool::concede(pool, &self.stage.join(&placed.file), placed, errors, concessions)
+                        }
                         None => steps.push((case, self.step(case, placed, errors, concessions), &errors[0].message)),
                     }
                 }

@@ -78,8 +78,12 @@ pub fn verify(
         for (&index, placed) in active.iter().zip(&placed) {
             let (binary, plan, own) = (&suite.binaries[index], &plans[index], &mut progress[index]);
             if let Some(executable) = replay::executable(&build, &binary.name) {
-                let program =
-                    Program { executable, working_dir: scratch.package_dir.clone(), temp_dir: scratch.folder("tmp") };
+                let program = Program {
+                    executable,
+                    working_dir: scratch.package_dir.clone(),
+                    temp_dir: scratch.folder("tmp"),
+                    profile: None,
+                };
                 // New caps and known panics change only constants, so they need no further round.
                 is_final &= own.try_cases(&binary.krate, plan, &program, &mut known)?;
                 continue;

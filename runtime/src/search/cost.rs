@@ -34,7 +34,8 @@ pub struct Spent {
 pub enum Weight {
     Ordinary,
     Costliest,
-    FarAboveSeeds,
+    /// With a number that grows by one when the cost does fourfold.
+    FarAboveSeeds(u32),
 }
 
 pub struct Meter(Instant);
@@ -86,7 +87,7 @@ impl Rates {
             let lower = self.stored.iter().filter(|stored| stored[what].max(1.0) * FAR_ABOVE < rates[what]);
             spent.amounts[what] > NOTICEABLE[what] && lower.count() * 2 > self.stored.len()
         };
-        if is_far_above(0) || is_far_above(1) { Weight::FarAboveSeeds } else { Weight::Costliest }
+        if is_far_above(0) || is_far_above(1) { Weight::FarAboveSeeds(level as u32 / 8) } else { Weight::Costliest }
     }
 }
 

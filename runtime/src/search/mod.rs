@@ -32,6 +32,8 @@ use std::time::{Duration, Instant};
 /// libFuzzer sees the coverage of one in so many dull runs. That lets it shrink its inputs, and
 /// notice deep stacks, which only it can.
 const SHOWN_ANYWAY: u64 = 32;
+/// An input that turns the test's loops more often slows every start, and needs a new edge to stay.
+const MANY_STEPS: usize = 2048;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Search {
@@ -55,6 +57,8 @@ pub struct Search {
     is_mutant_next: bool,
     rng: Rng,
     runs: u64,
+    /// The turns of the test's own loops in the last run.
+    steps: usize,
     next_progress: Instant,
 }
 
@@ -82,6 +86,7 @@ impl Search {
             is_mutant_next: false,
             rng: Rng::new(0),
             runs: 0,
+            steps: 0,
             next_progress: Instant::now(),
         }
     }
@@ -114,7 +119,7 @@ impl Search {
     /// `steps` is how many turns the test's own loops took. Returns the cost, if that is wanted.
     pub fn after_run(&mut self, steps: usize) -> Option<Spent> {
         operands::set_logging(false);
-        self.runs += 1;
+        (self.runs, self.steps) = (self.runs + 1, steps);
         self.meter.take().map(|meter| meter.stop(steps))
     }
 
@@ -131,6 +136,9 @@ impl Search {
             return true;
         };
         let Some(coverage) = &self.coverage else { return true };
+        if self.steps > MANY_STEPS && !news.as_ref().is_some_and(|news| news.has_new_edge) {
+            return false;
+        }
         if let Some(news) = news {
             round.entry.into_iter().for_each(|entry| self.queue.reward(entry));
             let merit = merit(&news);
@@ -150,7 +158,7 @@ impl Search {
     pub fn weigh(&mut self, case: usize, input: &[u8], spent: Spent, rerun: &dyn Fn()) -> Weight {
         let size = input.len() + cost::asked_for(&self.cases[case].fields, &self.decode(case, input));
         let weight = self.rates[case].weigh(size, spent, self.round.is_none(), rerun);
-        if weight == Weight::Costliest {
+        if weight != Weight::Ordinary {
             self.add(case, input, News::default(), Merit::Costliest);
         }
         weight
@@ -162,7 +170,13 @@ impl Search {
     }
 
     fn add(&mut self, case: usize, input: &[u8], news: News, merit: Merit) {
-        self.queue.add(Entry { case, values: self.decode(case, input), size: input.len(), features: news.features, merit });
+        self.queue.add(Entry {
+            case,
+            values: self.decode(case, input),
+            size: input.len(),
+            features: news.features,
+            merit,
+        });
     }
 
     /// Puts the next input in place of the one that libFuzzer offers, and returns its size.
@@ -199,7 +213,7 @@ impl Search {
                 if !round.is_over() && self.cases[round.case].is_active {
                     return true;
                 }
-                self.queue.charge(round.case, round.entry, round.started.elapsed());
+                self.queue.charge(round.case, round.entry, round.started.elapsed(), round.runs);
             }
         }
         self.print_progress();
@@ -226,8 +240,8 @@ impl Search {
         let case = self.case_of(offered)?;
         let is_wanted = match self.coverage {
             // libFuzzer offers each mutant again, a few times over.
-            Some(_) => self.rng.one_in(4) && offered != self.mutant && !self.queue.is_ahead(case, &mut self.rng),
-            None => self.queue.entries.is_empty() || !self.queue.is_ahead(case, &mut self.rng),
+            Some(_) => self.rng.one_in(4) && offered != self.mutant && !self.queue.is_hog(case),
+            None => self.queue.entries.is_empty() || !self.queue.is_hog(case),
         };
         is_wanted.then(|| Round::new(case, None, self.decode(case, offered)))
     }
@@ -242,7 +256,7 @@ impl Search {
             round.logging = Logging::Off;
         } else if let Some((values, logging)) = round.suggested.pop() {
             (round.current, round.logging) = (values, logging);
-        } else if round.runs == 1 && rng.one_in(4) {
+        } else if round.runs == 1 && (round.entry.is_some_and(|entry| queue.is_untried(entry)) || rng.one_in(12)) {
             round.logging = Logging::Everything;
         } else {
             // Changes pile up for a few runs.
@@ -258,14 +272,20 @@ impl Search {
                 _ => rng.pick(&queue.entries).filter(|_| techniques.sharing).map_or(kin, donor),
             };
             let mut mutator = Mutator { rng, options: &self.options, techniques: *techniques, parent, kin, stranger };
-            if crossed.is_some() { mutator.cross(&mut round.current) } else { mutator.case(&mut round.current) }
+            if crossed.is_some() {
+                mutator.cross(&mut round.current)
+            } else {
+                mutator.case(&mut round.current)
+            }
             round.logging = if rng.one_in(64) { Logging::Checksums } else { Logging::Off };
         }
         wire::encode_into(&mut self.mutant, *id, fields.iter().map(|field| &field.shape).zip(&round.current));
         let is_allowed = |(field, value): (&wire::Layout, &Value)| {
             field.limit.is_none_or(|limit| limit.allows_length(value.length().unwrap_or(0)))
         };
-        let Some(place) = out.get_mut(..self.mutant.len()).filter(|_| fields.iter().zip(&round.current).all(is_allowed)) else {
+        let Some(place) =
+            out.get_mut(..self.mutant.len()).filter(|_| fields.iter().zip(&round.current).all(is_allowed))
+        else {
             mutate::restore(&mut round.current, &round.parent);
             return None;
         };

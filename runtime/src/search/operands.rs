@@ -4,7 +4,7 @@ use super::mutate::{MAX_LENGTH, as_bytes};
 use super::rng::Rng;
 use crate::wire::{IntType, Shape, Value};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 const SLOTS: usize = 256;
 const LONGEST_BYTES: usize = 64;
@@ -17,27 +17,31 @@ pub enum Comparison {
 }
 
 pub static IS_LOGGING: AtomicBool = AtomicBool::new(false);
-/// By hash, so that a loop does not crowd out the rest.
-static LOG: Mutex<[Option<Comparison>; SLOTS]> = Mutex::new([const { None }; SLOTS]);
+/// Both logs are by hash, so that a loop does not crowd out the rest. Here a slot has the two sides,
+/// and twice their width plus one for a constant. Threads can only make it inexact.
+static NUMBERS: [[AtomicU64; 3]; SLOTS] = [const { [const { AtomicU64::new(0) }; 3] }; SLOTS];
+static BYTES: Mutex<[(Vec<u8>, Vec<u8>); SLOTS / 8]> = Mutex::new([const { (Vec::new(), Vec::new()) }; SLOTS / 8]);
+
+fn slot(hash: u64) -> usize {
+    (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize
+}
 
 #[cfg_attr(not(search_apart), allow(dead_code))]
 pub fn log_numbers(found: u64, wanted: u64, bytes: usize, is_constant: bool) {
     if found != wanted {
-        log(found.rotate_left(23) ^ wanted, || Comparison::Numbers { found, wanted, bytes, is_constant });
+        let slot = &NUMBERS[slot(found.rotate_left(23) ^ wanted) % SLOTS];
+        let words = [found, wanted, bytes as u64 * 2 + u64::from(is_constant)];
+        slot.iter().zip(words).for_each(|(place, word)| place.store(word, Relaxed));
     }
 }
 
 #[cfg_attr(not(search_apart), allow(dead_code))]
 pub fn log_bytes(a: &[u8], b: &[u8]) {
-    if a.len() <= LONGEST_BYTES {
+    if let (Ok(mut log), ..=LONGEST_BYTES) = (BYTES.try_lock(), a.len()) {
         let hash = a.iter().chain(b).fold(0, |hash: u64, byte| hash.rotate_left(7) ^ u64::from(*byte));
-        log(hash, || Comparison::Bytes(a.to_vec(), b.to_vec()));
-    }
-}
-
-fn log(hash: u64, comparison: impl FnOnce() -> Comparison) {
-    if let Ok(mut log) = LOG.try_lock() {
-        log[(hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize % SLOTS] = Some(comparison());
+        let (left, right) = &mut log[slot(hash) % (SLOTS / 8)];
+        a.clone_into(left);
+        b.clone_into(right);
     }
 }
 
@@ -46,17 +50,27 @@ pub fn set_logging(is_on: bool) {
 }
 
 pub fn take_log() -> Vec<Comparison> {
-    LOG.lock().map(|mut log| log.iter_mut().filter_map(Option::take).collect()).unwrap_or_default()
+    let mut log = Vec::new();
+    for slot in NUMBERS.iter().filter(|slot| slot[2].load(Relaxed) != 0) {
+        let [found, wanted, kind] = slot.each_ref().map(|word| word.load(Relaxed));
+        log.push(Comparison::Numbers { found, wanted, bytes: kind as usize / 2, is_constant: kind % 2 == 1 });
+        slot[2].store(0, Relaxed);
+    }
+    for (a, b) in BYTES.lock().iter_mut().flat_map(|slots| slots.iter_mut()).filter(|(a, _)| !a.is_empty()) {
+        log.push(Comparison::Bytes(std::mem::take(a), std::mem::take(b)));
+    }
+    log
 }
 
 impl Comparison {
-    /// Whether both sides are computed and too large to be lengths, as a checksum and its copy are.
+    /// Whether both sides are computed and far apart, as a checksum and its stale copy are. Lengths
+    /// and addresses lie close together.
     pub fn may_be_checksum(&self) -> bool {
         match *self {
             Comparison::Numbers { found, wanted, bytes, is_constant } => {
-                !is_constant && (bytes <= 2 || found.max(wanted) > u16::MAX.into())
+                !is_constant && found.abs_diff(wanted) >> (4 * bytes).min(16) > 0
             }
-            Comparison::Bytes(..) => true,
+            Comparison::Bytes(ref a, _) => a.len() >= 4 && !a.is_ascii(),
         }
     }
 
@@ -101,7 +115,8 @@ fn replace_some(bytes: &mut Vec<u8>, old: &[u8], new: &[u8], rng: &mut Rng) -> b
     let places = (bytes.len() + 1).saturating_sub(old.len());
     let start = rng.below(places);
     let is_there = |&at: &usize| bytes[at..].iter().zip(old).all(|(own, old)| own == old);
-    let place = (start..places).chain(0..start).find(is_there);
+    let could_be = old.first().is_some_and(|first| bytes.contains(first));
+    let place = could_be.then(|| (start..places).chain(0..start).find(is_there)).flatten();
     place.map(|at| drop(bytes.splice(at..at + old.len(), new.iter().copied()))).is_some()
 }
 
@@ -177,7 +192,9 @@ mod tests {
     fn an_operand_goes_back_in_the_spelling_that_the_input_has() {
         let numbers = Comparison::Numbers { found: 0x1234, wanted: 0xbeef, bytes: 4, is_constant: true };
         let bytes = |bytes: &[u8]| Value::Bytes(bytes.to_vec());
-        for (old, new) in [(&b"<\x34\x12>"[..], &b"<\xef\xbe>"[..]), (b"\x12\x34", b"\xbe\xef"), (b"n=4660;", b"n=48879;")] {
+        for (old, new) in
+            [(&b"<\x34\x12>"[..], &b"<\xef\xbe>"[..]), (b"\x12\x34", b"\xbe\xef"), (b"n=4660;", b"n=48879;")]
+        {
             assert!(can_become(&Shape::Bytes, &bytes(old), &numbers, &bytes(new)), "{old:?}");
         }
         assert!(!numbers.put_into(&Shape::Bytes, &mut bytes(b"none"), &mut Rng::new(0)));

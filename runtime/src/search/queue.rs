@@ -9,6 +9,7 @@ use std::time::Duration;
 
 /// The most needy of so many is chosen.
 const CONTESTANTS: usize = 12;
+const SLOW_RUN: Duration = Duration::from_micros(100);
 
 /// Why an input is in the queue. The number is its share of the time.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +34,7 @@ pub struct Entry {
 struct Share {
     entries: Vec<usize>,
     spent: Duration,
+    runs: u32,
 }
 
 pub struct Queue {
@@ -41,19 +43,27 @@ pub struct Queue {
     served: Vec<u64>,
     /// For each case.
     shares: Vec<Share>,
+    spent: Duration,
     /// Entries with new edges that have had no turn.
     fresh: Vec<usize>,
 }
 
 impl Queue {
     pub fn new(cases: usize) -> Queue {
-        Queue { entries: Vec::new(), served: Vec::new(), shares: vec![Share::default(); cases], fresh: Vec::new() }
+        Queue {
+            entries: Vec::new(),
+            served: Vec::new(),
+            shares: vec![Share::default(); cases],
+            spent: Duration::ZERO,
+            fresh: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, entry: Entry) {
         let index = self.entries.len();
         self.shares[entry.case].entries.push(index);
-        self.fresh.extend(matches!(entry.merit, Merit::NewEdge | Merit::Costliest).then_some(index));
+        let is_fresh = entry.merit == Merit::Costliest || (entry.merit == Merit::NewEdge && !entry.features.is_empty());
+        self.fresh.extend(is_fresh.then_some(index));
         self.served.push(0);
         self.entries.push(entry);
     }
@@ -62,10 +72,14 @@ impl Queue {
         rng.pick(&self.shares[case].entries).map(|&index| &self.entries[index])
     }
 
-    pub fn charge(&mut self, case: usize, entry: Option<usize>, time: Duration) {
-        self.shares[case].spent += time;
+    pub fn charge(&mut self, case: usize, entry: Option<usize>, time: Duration, runs: u32) {
+        let share = &mut self.shares[case];
+        (share.spent, share.runs) = (share.spent + time, share.runs.saturating_add(runs));
+        self.spent += time;
         if let Some(index) = entry {
-            self.served[index] += time.as_nanos() as u64 / self.entries[index].merit as u64;
+            // In a long input, a change seldom falls where it matters.
+            let Entry { merit, size, .. } = self.entries[index];
+            self.served[index] += time.as_nanos() as u64 * (1 + size as u64 / 256).min(8) / merit as u64;
         }
     }
 
@@ -74,19 +88,27 @@ impl Queue {
         self.served[entry] /= 2;
     }
 
-    /// Whether a case has had more than its part, were the time split evenly.
-    pub fn is_ahead(&self, case: usize, rng: &mut Rng) -> bool {
-        rng.pick(&self.shares).is_some_and(|other| self.shares[case].spent > other.spent * 4)
+    pub fn is_untried(&self, entry: usize) -> bool {
+        self.served[entry] == 0
+    }
+
+    /// Whether a case is slow, and has had half of an even part of the time. A single run of it
+    /// outlasts a whole turn of others.
+    pub fn is_hog(&self, case: usize) -> bool {
+        let Share { spent, runs, .. } = self.shares[case];
+        spent > SLOW_RUN * runs && spent * 2 * self.shares.len() as u32 > self.spent
     }
 
     /// A third of the turns go to the cases that have had least, and the rest to where the entries are.
     pub fn choose(&mut self, cases: &[Case], rng: &mut Rng) -> Option<usize> {
-        let is_active = |entry: &usize| cases[self.entries[*entry].case].is_active;
-        if let Some(entry) = self.fresh.pop().filter(is_active) {
+        let fresh = self.fresh.pop();
+        let is_eligible =
+            |entry: &usize| cases[self.entries[*entry].case].is_active && !self.is_hog(self.entries[*entry].case);
+        if let Some(entry) = fresh.filter(is_eligible) {
             return Some(entry);
         }
         if !rng.one_in(3) && !self.entries.is_empty() {
-            let contestants = (0..CONTESTANTS).map(|_| rng.below(self.entries.len())).filter(is_active);
+            let contestants = (0..CONTESTANTS).map(|_| rng.below(self.entries.len())).filter(is_eligible);
             if let Some(entry) = contestants.min_by_key(|&entry| self.served[entry]) {
                 return Some(entry);
             }
@@ -112,7 +134,7 @@ mod tests {
         }
         for _ in 0..10_000 {
             let entry = queue.choose(&cases, &mut rng).unwrap();
-            queue.charge(entry, Some(entry), Duration::from_millis([1, 20, 1][entry]));
+            queue.charge(entry, Some(entry), Duration::from_millis([1, 20, 1][entry]), 1);
         }
         let [quick, slow, stopped] = [0, 1, 2].map(|case| queue.shares[case].spent);
         assert!(slow < quick * 2 && quick < slow * 2 && stopped.is_zero(), "{quick:?} {slow:?} {stopped:?}");

@@ -63,7 +63,7 @@ impl Round {
             let mut order = (start..fields.len()).chain(0..start);
             if let Some(index) = order.find(|&at| comparison.put_into(&fields[at].shape, &mut values[at], rng)) {
                 fields[index].limit.into_iter().for_each(|limit| fields[index].shape.fit(&mut values[index], limit));
-                let then = if has_checksum || rng.one_in(4) { then } else { Logging::Off };
+                let then = if rng.one_in(if has_checksum { 2 } else { 16 }) { then } else { Logging::Off };
                 self.suggested.push((std::mem::replace(&mut values, self.current.clone()), then));
             }
         }

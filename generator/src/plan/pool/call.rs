@@ -71,7 +71,9 @@ impl Call {
     /// Gives the parameters names that hide nothing.
     pub fn name_parameters(&mut self, subject: &str) {
         let mut taken = words(&self.expr);
-        taken.retain(|word| !crate::syntax::any_expr(&self.expr, |part| matches!(part, Expr::MethodCall(call) if call.method == word)));
+        taken.retain(|word| {
+            !crate::syntax::any_expr(&self.expr, |part| matches!(part, Expr::MethodCall(call) if call.method == word))
+        });
         taken.extend(variables::mentioned(&self.expr).iter().map(variables::written));
         taken.extend([subject, "input"].map(str::to_owned));
         for parameter in &mut self.parameters {
@@ -87,7 +89,8 @@ impl Call {
         let each = || self.parameters.iter();
         Variant {
             name: self.name.clone(),
-            field_names: (!self.parameters.is_empty()).then(|| each().map(|parameter| parameter.name.clone()).collect()),
+            field_names: (!self.parameters.is_empty())
+                .then(|| each().map(|parameter| parameter.name.clone()).collect()),
             fields: each().map(|parameter| parameter.binding.field.clone()).collect(),
             bounds: each().map(|parameter| parameter.bounds).collect(),
         }
@@ -140,10 +143,17 @@ fn spine(expr: &Expr) -> Vec<String> {
 fn converted(value: &Value, from: &Shape, to: &Shape) -> Value {
     let number = match value {
         _ if from == to => return value.clone(),
-        Value::Items(items) if std::mem::discriminant(from) == std::mem::discriminant(to) && from.parts().count() == to.parts().count() => {
+        Value::Items(items)
+            if std::mem::discriminant(from) == std::mem::discriminant(to)
+                && from.parts().count() == to.parts().count() =>
+        {
             let item = |(index, item)| converted(item, from.item(index), to.item(index));
             let items: Vec<Value> = items.iter().enumerate().map(item).collect();
-            return if matches!(to, Shape::Array(_, length) if *length != items.len()) { to.zero() } else { Value::Items(items) };
+            return if matches!(to, Shape::Array(_, length) if *length != items.len()) {
+                to.zero()
+            } else {
+                Value::Items(items)
+            };
         }
         Value::Int(number) => *number,
         Value::Char(character) => u32::from(*character).into(),

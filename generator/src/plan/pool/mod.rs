@@ -55,22 +55,33 @@ fn last_segment(path: &str) -> &str {
 }
 
 /// The pooled cases that ordinary ones give rise to.
-pub fn cases(context: &Context, helpers: &Helpers, recordings: &Recordings, ordinary: &[Case], previous: &Previous) -> Vec<Case> {
+pub fn cases(
+    context: &Context,
+    helpers: &Helpers,
+    recordings: &Recordings,
+    ordinary: &[Case],
+    previous: &Previous,
+) -> Vec<Case> {
     let mut by_type: BTreeMap<String, Vec<Trace>> = BTreeMap::new();
     for case in ordinary.iter().filter(|case| !context.config.keep_call_order && can_be_taken_apart(context, case)) {
         let Ok(recording) = &recordings[&case.members[0].test] else { continue };
-        for member in case.members.iter().filter(|member| !context.krate.test(member.test).function.has_attribute("should_panic")) {
+        for member in
+            case.members.iter().filter(|member| !context.krate.test(member.test).function.has_attribute("should_panic"))
+        {
             for trace in trace::of_case(context.krate, helpers, case, member, recording) {
                 by_type.entry(trace.owner.clone()).or_default().push(trace);
             }
         }
     }
-    let mut ids: BTreeSet<CaseId> = ordinary.iter().map(|case| case.id).chain(previous.layouts.keys().copied()).collect();
+    let mut ids: BTreeSet<CaseId> =
+        ordinary.iter().map(|case| case.id).chain(previous.layouts.keys().copied()).collect();
     let (mut type_names, nothing) = (BTreeSet::new(), PoolConcessions::default());
     let pooled = |(owner, traces): (String, Vec<Trace>)| {
         let concessions = context.concessions.pools.get(&owner).unwrap_or(&nothing);
         let name = names::unique(last_segment(&owner), "", &mut type_names);
-        Pooler { context, concessions, previous, owner, name }.case(traces, &mut ids).filter(|_| !concessions.is_abandoned)
+        Pooler { context, concessions, previous, owner, name }
+            .case(traces, &mut ids)
+            .filter(|_| !concessions.is_abandoned)
     };
     by_type.into_iter().filter_map(pooled).collect()
 }
@@ -112,7 +123,9 @@ fn unify_arguments(traces: &mut [Trace]) -> Option<Vec<Type>> {
         // An argument that is `usize` cannot be told from an index.
         let replaceable = |own: &syn::Type| read(own).filter(|own| *own != Type::Scalar("usize".to_owned()));
         match differing.map(|(own, common)| replaceable(own).zip(read(common))).collect::<Option<Vec<_>>>() {
-            Some(replacements) => trace.start.iter_mut().chain(&mut trace.calls).for_each(|call| call.retype(&replacements)),
+            Some(replacements) => {
+                trace.start.iter_mut().chain(&mut trace.calls).for_each(|call| call.retype(&replacements))
+            }
             None => {
                 trace.start = None;
                 trace.calls.retain(|call| call.parameters.is_empty());
@@ -137,14 +150,19 @@ impl Pooler<'_> {
         let named = |name: &String, calls: &[Call]| {
             Type::Named(Named::stand_in(name.clone(), calls.iter().map(Call::variant).collect()).into())
         };
-        let fields = vec![field("start", named(&enums[0], &starts))?, field("calls", Type::Vec(named(&enums[1], &calls).into()))?];
+        let fields = vec![
+            field("start", named(&enums[0], &starts))?,
+            field("calls", Type::Vec(named(&enums[1], &calls).into()))?,
+        ];
         let description = format!("calls on {} {} {}", last_segment(&self.owner), fields[0].shape, fields[1].shape);
         let members = self.members(&traces, &starts, &calls);
         let tells_types = |call: &&Call| {
-            let has = |argument: &Type| call.parameters.iter().any(|own| own.binding.field.contains(&|ty| ty == argument));
+            let has =
+                |argument: &Type| call.parameters.iter().any(|own| own.binding.field.contains(&|ty| ty == argument));
             !arguments.is_empty() && arguments.iter().all(has) && self.mutates(call)
         };
-        let uses = |call: &&Call| traces.iter().flat_map(|trace| &trace.calls).filter(|other| other.name == call.name).count();
+        let uses =
+            |call: &&Call| traces.iter().flat_map(|trace| &trace.calls).filter(|other| other.name == call.name).count();
         let typing = calls.iter().rev().filter(tells_types).max_by_key(uses).map(|call| &call.name);
         let typing_call = calls.iter().position(|call| Some(&call.name) == typing);
         let body: Vec<_> = starts.iter().chain(&calls).map(Call::statement).collect();
@@ -167,28 +185,43 @@ impl Pooler<'_> {
 
     fn mutates(&self, call: &Call) -> bool {
         any_expr(&call.expr, |part| match part {
-            Expr::MethodCall(call) if crate::syntax::single_name(&call.receiver).is_some_and(|name| name == SUBJECT) => {
-                self.context.krate.index.receiver_of(last_segment(&self.owner), &call.method.to_string()) == Some(Receiver::Mutable)
+            Expr::MethodCall(call)
+                if crate::syntax::single_name(&call.receiver).is_some_and(|name| name == SUBJECT) =>
+            {
+                self.context.krate.index.receiver_of(last_segment(&self.owner), &call.method.to_string())
+                    == Some(Receiver::Mutable)
             }
             _ => false,
         })
     }
 
     /// One form of each call, by name. Those of the pool's own module have their imports at hand.
-    fn choose<'t>(&self, traces: &'t [Trace], module: ModuleId, subject: &str, of: impl Fn(&'t Trace) -> &'t [Call]) -> Vec<Call> {
+    fn choose<'t>(
+        &self,
+        traces: &'t [Trace],
+        module: ModuleId,
+        subject: &str,
+        of: impl Fn(&'t Trace) -> &'t [Call],
+    ) -> Vec<Call> {
         let mut forms: BTreeMap<&str, Vec<(bool, &Call)>> = BTreeMap::new();
         for trace in traces {
-            of(trace).iter().for_each(|call| forms.entry(&call.name).or_default().push((trace.case.module != module, call)));
+            of(trace)
+                .iter()
+                .for_each(|call| forms.entry(&call.name).or_default().push((trace.case.module != module, call)));
         }
         let best = |(name, forms): (&str, Vec<(bool, &Call)>)| {
             let broken = self.concessions.broken.get(name);
-            let usable = forms.iter().filter(|(_, call)| broken.is_none_or(|forms| forms.len() < FORMS_TRIED && !forms.contains(&call.form())));
+            let usable = forms.iter().filter(|(_, call)| {
+                broken.is_none_or(|forms| forms.len() < FORMS_TRIED && !forms.contains(&call.form()))
+            });
             let mut best = usable.min_by_key(|(is_foreign, call)| (*is_foreign, call.rank()))?.1.clone();
             // A parameter that is a size in one test is one in all.
             let shape = best.shape();
             for (index, parameter) in best.parameters.iter_mut().enumerate() {
                 let alike = forms.iter().filter(|(_, other)| other.shape() == shape);
-                parameter.bounds = alike.filter_map(|(_, other)| other.parameters[index].bounds).max_by_key(|(low, high)| (high.abs_diff(*low), *low));
+                parameter.bounds = alike
+                    .filter_map(|(_, other)| other.parameters[index].bounds)
+                    .max_by_key(|(low, high)| (high.abs_diff(*low), *low));
             }
             best.name_parameters(subject);
             Some(best)
@@ -200,13 +233,17 @@ impl Pooler<'_> {
     /// cannot be if a call is gone.
     fn keep_order(&self, name: &str, starts: &mut [Call], calls: &mut [Call]) -> Option<CaseId> {
         let (id, _) = self.previous.names.iter().find(|(_, own)| *own == name)?;
-        let [Shape::Choice(old_starts), Shape::List(old_calls)] = &self.previous.layouts.get(id)?[..] else { return None };
+        let [Shape::Choice(old_starts), Shape::List(old_calls)] = &self.previous.layouts.get(id)?[..] else {
+            return None;
+        };
         let Shape::Choice(old_calls) = &**old_calls else { return None };
         let is_it = |call: &Call, (name, shape): &(String, Shape)| call.name == *name && call.shape() == *shape;
         let mut both = [(old_starts, starts), (old_calls, calls)];
         both.iter().all(|(old, new)| old.iter().all(|variant| new.iter().any(|call| is_it(call, variant)))).then(|| {
             for (old, new) in &mut both {
-                new.sort_by_cached_key(|call| old.iter().position(|variant| is_it(call, variant)).unwrap_or(usize::MAX));
+                new.sort_by_cached_key(|call| {
+                    old.iter().position(|variant| is_it(call, variant)).unwrap_or(usize::MAX)
+                });
             }
             *id
         })
@@ -219,9 +256,11 @@ impl Pooler<'_> {
             Some(Value::Variant(index, among[index].values_for(call).into()))
         };
         let member = |trace: &Trace| {
-            let start = trace.start.as_ref().and_then(|start| variant(starts, start)).or(variant(starts, &starts[0]))?;
+            let start =
+                trace.start.as_ref().and_then(|start| variant(starts, start)).or(variant(starts, &starts[0]))?;
             let made: Vec<Value> = trace.calls.iter().filter_map(|call| variant(calls, call)).collect();
-            let seed = Some(vec![start, Value::Items(made)]).filter(|seed| !self.concessions.failing_seeds.contains(seed))?;
+            let seed =
+                Some(vec![start, Value::Items(made)]).filter(|seed| !self.concessions.failing_seeds.contains(seed))?;
             Some(Member { test: trace.member.test, sites: Vec::new(), seeds: vec![seed], laws: Vec::new() })
         };
         traces.iter().filter_map(member).collect()

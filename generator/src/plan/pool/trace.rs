@@ -40,7 +40,13 @@ struct Tracer<'a> {
 }
 
 /// `recording` is that of the test whose variables the case has.
-pub fn of_case<'a>(krate: &Crate, helpers: &Helpers, case: &'a Case, member: &'a Member, recording: &Recording) -> Vec<Trace<'a>> {
+pub fn of_case<'a>(
+    krate: &Crate,
+    helpers: &Helpers,
+    case: &'a Case,
+    member: &'a Member,
+    recording: &Recording,
+) -> Vec<Trace<'a>> {
     let (mut constants, mut traces) = (HashMap::new(), Vec::new());
     let Some(seed) = member.seeds.first() else { return traces };
     let mut subjects = Vec::new();
@@ -54,7 +60,8 @@ pub fn of_case<'a>(krate: &Crate, helpers: &Helpers, case: &'a Case, member: &'a
     }
     for (position, subject, init) in subjects {
         let Some((owner, arguments)) = package_type(krate, recording, subject) else { continue };
-        let mut tracer = Tracer { krate, helpers, case, recording, seed, subject, owner: &owner, turn: 0, constants: &constants };
+        let mut tracer =
+            Tracer { krate, helpers, case, recording, seed, subject, owner: &owner, turn: 0, constants: &constants };
         let (start, mut calls) = (tracer.call(init), Vec::new());
         for stmt in &case.body[position + 1..] {
             let value = match stmt {
@@ -75,10 +82,11 @@ pub fn of_case<'a>(krate: &Crate, helpers: &Helpers, case: &'a Case, member: &'a
 /// A mutable variable is as good as a constant if it is only ever lent out, as a buffer is.
 fn is_changed_later(name: &Ident, rest: &[Stmt], declaration: &Stmt) -> bool {
     let is_mutable = matches!(declaration, Stmt::Local(local) if variables::declared(&local.pat).iter().any(|binding| binding.mutability.is_some()));
-    is_mutable && any_expr(rest, |expr| {
-        let receiver = if let Expr::MethodCall(call) = expr { Some(&*call.receiver) } else { None };
-        assigned(expr).or(receiver).and_then(root_variable) == Some(name)
-    })
+    is_mutable
+        && any_expr(rest, |expr| {
+            let receiver = if let Expr::MethodCall(call) = expr { Some(&*call.receiver) } else { None };
+            assigned(expr).or(receiver).and_then(root_variable) == Some(name)
+        })
 }
 
 fn package_type(krate: &Crate, recording: &Recording, variable: &Ident) -> Option<(String, Vec<syn::Type>)> {
@@ -126,7 +134,8 @@ fn free_variables(expr: &Expr) -> BTreeSet<Ident> {
 impl Tracer<'_> {
     fn turns(&self, expr: &Expr) -> usize {
         let Expr::ForLoop(each) = expr else { return 1 };
-        let rows = variables::declared(&each.pat).into_iter().filter_map(|binding| self.recording.values_of(&binding.ident));
+        let rows =
+            variables::declared(&each.pat).into_iter().filter_map(|binding| self.recording.values_of(&binding.ident));
         let turns = rows.map(|(_, values)| values.len().min(MAX_TURNS)).max();
         turns.filter(|_| !self.starts_at_subject(&each.expr)).unwrap_or(1)
     }
@@ -213,7 +222,8 @@ impl Tracer<'_> {
         let (free, mut sources, mut parameters) = (free_variables(&expr), Vec::<Expr>::new(), Vec::new());
         let expr = edited(&expr, |part| {
             let variable = variables::of(part).filter(|name| free.contains(name));
-            let parameter = Site::of(part).map(|site| self.of_field(site)).or(variable.map(|name| self.of_variable(name)))?;
+            let parameter =
+                Site::of(part).map(|site| self.of_field(site)).or(variable.map(|name| self.of_variable(name)))?;
             let known = sources.iter().position(|source| source == part);
             if known.is_none() {
                 sources.push(part.clone());
@@ -232,8 +242,17 @@ impl Tracer<'_> {
             None => None,
         };
         // The number at its end only told it from the other fields of its case.
-        let name = field.name.rsplit_once('_').filter(|(_, end)| end.parse::<u32>().is_ok()).map_or(&*field.name, |(name, _)| name);
-        Some(Parameter { name: name.to_owned(), binding: field.binding.clone(), bounds, value: self.seed[index].clone() })
+        let name = field
+            .name
+            .rsplit_once('_')
+            .filter(|(_, end)| end.parse::<u32>().is_ok())
+            .map_or(&*field.name, |(name, _)| name);
+        Some(Parameter {
+            name: name.to_owned(),
+            binding: field.binding.clone(),
+            bounds,
+            value: self.seed[index].clone(),
+        })
     }
 
     /// A key that an earlier call returned, or the counter of a loop. Either stays small, so that

@@ -36,7 +36,8 @@ fn class(byte: u8) -> Class {
 pub fn token_at(text: &[u8], at: usize) -> Range<usize> {
     let Some(own) = text.get(at).map(|byte| class(*byte)) else { return at..at };
     let is_alike = |byte: &&u8| own != Class::Sign && class(**byte) == own;
-    at - text[..at].iter().rev().take_while(is_alike).count()..at + 1 + text[at + 1..].iter().take_while(is_alike).count()
+    at - text[..at].iter().rev().take_while(is_alike).count()
+        ..at + 1 + text[at + 1..].iter().take_while(is_alike).count()
 }
 
 fn region_from(text: &[u8], start: usize, open: u8, close: u8) -> Option<Range<usize>> {
@@ -58,7 +59,10 @@ impl Mutator<'_> {
     fn some_sort(&mut self, text: &[u8]) -> Option<Sort> {
         let opened_by = |byte: u8| BRACKETS.iter().find(|(open, _)| *open == byte);
         let found = match self.rng.below(3) {
-            0 => self.some_place(text, |byte| opened_by(byte).is_some()).and_then(|at| opened_by(text[at])).map(|&(open, close)| Sort::Region(open, close)),
+            0 => self
+                .some_place(text, |byte| opened_by(byte).is_some())
+                .and_then(|at| opened_by(text[at]))
+                .map(|&(open, close)| Sort::Region(open, close)),
             1 => None,
             _ => return self.rng.pick(text).map(|byte| Sort::Token(class(*byte))),
         };
@@ -73,7 +77,9 @@ impl Mutator<'_> {
             Sort::Segment(delimiter) => {
                 let at = self.rng.below(text.len());
                 let start = text[..at].iter().rposition(|byte| *byte == delimiter).map_or(0, |before| before + 1);
-                Some(start..text[at..].iter().position(|byte| *byte == delimiter).map_or(text.len(), |end| at + end + 1))
+                Some(
+                    start..text[at..].iter().position(|byte| *byte == delimiter).map_or(text.len(), |end| at + end + 1),
+                )
             }
         }
     }

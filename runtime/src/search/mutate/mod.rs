@@ -74,7 +74,9 @@ impl<'a> Mutator<'a> {
         let (fields, stranger, first) = (self.parent.fields, self.stranger, self.some_field());
         for (index, (Layout { shape, limit }, value)) in fields.iter().zip(values).enumerate() {
             match Some(index) == first || self.rng.one_in(2) {
-                true if std::ptr::eq(fields, stranger.fields) => self.take(shape, value, shape, &stranger.values[index]),
+                true if std::ptr::eq(fields, stranger.fields) => {
+                    self.take(shape, value, shape, &stranger.values[index])
+                }
                 true => drop(self.take_from(stranger, shape, value)),
                 false => {}
             }
@@ -86,7 +88,11 @@ impl<'a> Mutator<'a> {
     fn some_field(&mut self) -> Option<usize> {
         let fields = self.parent.fields;
         let (first, second) = (self.rng.below(fields.len()), self.rng.below(fields.len()));
-        Some(if matches!(fields.get(first)?.shape, Shape::Text | Shape::Bytes | Shape::List(_)) { first } else { second })
+        Some(if matches!(fields.get(first)?.shape, Shape::Text | Shape::Bytes | Shape::List(_)) {
+            first
+        } else {
+            second
+        })
     }
 
     /// Some part of a donor that can become a value of the wanted shape.
@@ -273,13 +279,18 @@ mod tests {
             libfuzzer_mutate: |_, size, _| size,
         };
         let (parent, kin, rng) = (Donor { fields, values: seed }, Donor { fields, values: kin }, &mut Rng::new(1));
-        let mut mutator = Mutator { rng, options: &options, techniques: Techniques::without(""), parent, kin, stranger: kin };
+        let mut mutator =
+            Mutator { rng, options: &options, techniques: Techniques::without(""), parent, kin, stranger: kin };
         let mut values = seed.to_vec();
         let next = move |step: usize| {
             if step % 3 == 0 {
                 restore(&mut values, seed);
             }
-            if step % 10 == 0 { mutator.cross(&mut values) } else { mutator.case(&mut values) }
+            if step % 10 == 0 {
+                mutator.cross(&mut values)
+            } else {
+                mutator.case(&mut values)
+            }
             values.clone()
         };
         (0..30_000).map(next).collect::<Vec<_>>()

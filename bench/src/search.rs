@@ -1,0 +1,108 @@
+//! The `search` and `techniques` tables: unitfuzz against conventional targets, and against itself.
+
+use crate::baseline::Baseline;
+use crate::coverage::{self, Lines};
+use crate::subject::{Subject, succeed};
+use crate::throughput::{Pair, Race};
+use crate::{Bench, heading};
+use anyhow::{Context, Result};
+
+const SEEDS: [u64; 3] = [1, 2, 3];
+const CRATES: &[(&str, &str, Pair)] = &[
+    ("semver", "1.0.26", ("test_test_version", "Version", "semver_version")),
+    ("shlex", "1.3.0", ("lib", "Split2", "shlex_split")),
+    ("httparse", "1.10.1", ("lib", "RequestSimple", "httparse_request")),
+    ("humantime", "2.2.0", ("lib", "ParseDuration", "humantime_duration")),
+    ("json", "0.12.4", ("test_parse", "Parse", "json_parse")),
+    ("url", "2.5.4", ("test_unit", "UrlParse", "url_parse")),
+];
+/// What `UNITFUZZ_WITHOUT` takes. The first is for all of them.
+const TECHNIQUES: &[&str] = &["", "queue", "operands", "grammar", "dictionary", "crossover", "sharing"];
+
+fn median<T: PartialOrd + Copy>(mut measure: impl FnMut(u64) -> Result<T>) -> Result<T> {
+    let mut values = SEEDS.iter().map(|seed| measure(*seed)).collect::<Result<Vec<T>>>()?;
+    values.sort_by(|a, b| a.partial_cmp(b).expect("a figure is a number"));
+    Ok(values[values.len() / 2])
+}
+
+fn chosen(bench: &Bench) -> Vec<&'static (&'static str, &'static str, Pair)> {
+    CRATES.iter().filter(|(name, ..)| bench.crates.is_empty() || bench.crates.iter().any(|own| own == name)).collect()
+}
+
+fn generated<'a>(bench: &'a Bench, name: &str, version: &str) -> Result<Subject<'a>> {
+    let subject = Subject::fetch(bench, "search", name, version, "-")?;
+    succeed(&mut subject.unitfuzz("gen"))?;
+    Ok(subject)
+}
+
+/// What `unitfuzz cov` says: the lines with code, those that the tests reach, and the corpus's.
+pub fn lines(subject: &Subject) -> Result<[Lines; 3]> {
+    let file = subject.dir.with_extension("lcov");
+    succeed(subject.unitfuzz("cov").arg("--lcov").arg(&file))?;
+    let lcov = fs_err::read_to_string(file)?;
+    let (tests, corpus) = lcov.split_at(lcov.find("TN:corpus").context("the corpus has a part in the lcov file")?);
+    let reached = |lcov: &str| coverage::reached(lcov, |path| path.into());
+    Ok([reached(&tests.replace(",0\n", ",1\n"))?, reached(tests)?, reached(corpus)?])
+}
+
+pub fn table(bench: &Bench) {
+    let (long, short) = (bench.seconds, bench.seconds.div_ceil(10));
+    heading(&[
+        "Crate",
+        "Speed, same inputs",
+        "Speed, mutating",
+        "Lines",
+        "Tests",
+        &format!("Baseline, {long} s"),
+        "Tests and baseline",
+        "Seeds",
+        &format!("Corpus, {short} s"),
+        &format!("Corpus, {long} s"),
+    ]);
+    bench.in_parallel(chosen(bench), |&(name, version, pair)| {
+        let subject = generated(bench, name, version)?;
+        let (seeds, baseline) = (subject.corpus()?, Baseline::build(&subject, name)?);
+        let race = Race::prepare(&subject, &baseline, pair)?;
+        let (same, mutating) = (median(|_| race.on_same_inputs())?, median(|seed| race.with_mutation(seed))?);
+        let [all, tests, by_seeds] = lines(&subject)?;
+        let mut theirs = Vec::new();
+        let alone = median(|seed| {
+            baseline.fuzz(long, seed)?;
+            theirs.push(&baseline.lines()? & &all);
+            Ok(theirs[theirs.len() - 1].len())
+        })?;
+        let together = median(|seed| Ok(theirs[seed as usize - 1].union(&tests).count()))?;
+        let ours = |seconds: u64| {
+            median(|seed| {
+                subject.reset_corpus(&seeds)?;
+                subject.search(seconds, seed, &[], "")?;
+                let [.., reached] = lines(&subject)?;
+                let missed = &(&theirs[0] | &tests) - &reached;
+                let missed: String = missed.iter().map(|(file, line)| format!("{}:{line}\n", file.display())).collect();
+                fs_err::write(subject.dir.with_extension("missed"), missed)?;
+                Ok(reached.len())
+            })
+        };
+        let (all, tests, by_seeds, early, late) = (all.len(), tests.len(), by_seeds.len(), ours(short)?, ours(long)?);
+        Ok(format!("| {name} | {same:.2} | {mutating:.2} | {all} | {tests} | {alone} | {together} | {by_seeds} | {early} | {late} |"))
+    });
+}
+
+/// Each cell is libFuzzer's count of edges, which tells more apart than lines do.
+pub fn techniques(bench: &Bench) {
+    let names: Vec<String> = TECHNIQUES[1..].iter().map(|technique| format!("No {technique}")).collect();
+    heading(&[&["Crate", "All"][..], &names.iter().map(String::as_str).collect::<Vec<_>>()].concat());
+    bench.in_parallel(chosen(bench), |&(name, version, _)| {
+        let subject = generated(bench, name, version)?;
+        let seeds = subject.corpus()?;
+        let edges = |without: &&str| {
+            let edges = median(|seed| {
+                subject.reset_corpus(&seeds)?;
+                let lines = subject.search(bench.seconds, seed, &[], without)?;
+                lines.iter().find_map(|line| line["edges"].as_u64()).context("`run` prints its edges")
+            });
+            edges.map(|edges| edges.to_string())
+        };
+        Ok(format!("| {name} | {} |", TECHNIQUES.iter().map(edges).collect::<Result<Vec<_>>>()?.join(" | ")))
+    });
+}

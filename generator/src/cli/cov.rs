@@ -1,0 +1,84 @@
+//! `unitfuzz cov`.
+
+use super::generate::Generation;
+use super::{Common, Status};
+use crate::console::{self, count};
+use crate::coverage::{Coverage, Totals};
+use crate::project::Project;
+use anyhow::Result;
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    generation: Generation,
+    /// Also write the lines to this file, in lcov's format
+    #[arg(long, value_name = "PATH")]
+    lcov: Option<PathBuf>,
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
+    let mut lcov = String::new();
+    let status = common.for_each_package(|project, all| {
+        let (generation, _lock) = (arguments.generation.among(project, all), project.lock()?);
+        let summary = generation.refresh(project)?;
+        let coverage = Coverage::measure(project, &summary, &generation.standing_selection(project)?)?;
+        if common.wants_json() {
+            print_json(project, &coverage)
+        } else {
+            print_table(&coverage)
+        }
+        lcov += &coverage.lcov(project);
+        Ok(Status::Done)
+    })?;
+    arguments.lcov.iter().try_for_each(|path| super::write_file(path, &lcov))?;
+    Ok(status)
+}
+
+fn print_json(project: &Project, coverage: &Coverage) {
+    let print = |reason: &str, fields: serde_json::Value| {
+        let mut line = json!({"reason": reason});
+        fields.as_object().into_iter().flatten().for_each(|(key, value)| line[key] = value.clone());
+        line["package"] = json!(project.package.name);
+        console::data(line);
+    };
+    for file in &coverage.files {
+        let mut totals = json!(Totals::of([file]));
+        totals["file"] = json!(file.path);
+        print("file-coverage", totals);
+    }
+    coverage.unreached.iter().for_each(|function| print("unreached", json!(function)));
+    print("coverage", json!(Totals::of(&coverage.files)));
+}
+
+fn print_table(coverage: &Coverage) {
+    let width = coverage.files.iter().map(|file| file.path.chars().count()).max().unwrap_or(0).max(5);
+    let row = |name: &str, totals: Totals| {
+        let share = |reached: usize| format!("{reached} {:>3}%", reached * 100 / totals.lines.max(1));
+        let (tests, corpus, gain) = (share(totals.tests), share(totals.corpus), format!("+{}", totals.gain()));
+        console::data(format_args!(
+            "{:width$} {:>7} {tests:>12} {corpus:>12} {gain:>7}",
+            console::printable(name),
+            totals.lines
+        ));
+    };
+    console::data(format_args!("{:width$} {:>7} {:>12} {:>12} {:>7}", "File", "Lines", "Tests", "Corpus", "Gain"));
+    coverage.files.iter().for_each(|file| row(&file.path, Totals::of([file])));
+    row("Total", Totals::of(&coverage.files));
+    if !coverage.unreached.is_empty() {
+        let functions = count(coverage.unreached.len(), "public function");
+        console::data(format_args!(
+            "\nNo case reaches {functions}. A test that calls one with a value gets it fuzzed:"
+        ));
+    }
+    for function in &coverage.unreached {
+        let note = if function.tested { " (tested, but in no case)" } else { "" };
+        console::data(format_args!(
+            "  {}:{}: {}{note}",
+            console::printable(&function.file),
+            function.line,
+            function.name
+        ));
+    }
+}

@@ -1,0 +1,41 @@
+//! Confirms that an input costs far more for its size than any seed of its case.
+
+use crate::replay::{Outcome, Program};
+use crate::shared::report::{Kind, Problem};
+use crate::summary::TargetSummary;
+use anyhow::Result;
+use std::time::Duration;
+
+/// Less than the fuzzer asks for: without optimisation, even the smallest input takes a while.
+const FAR_ABOVE: f64 = 16.0;
+/// Microseconds without optimisation, and kilobytes.
+const NOTICEABLE: [f64; 2] = [10_000.0, 8_000.0];
+
+pub fn confirm(program: &Program, target: &TargetSummary, input: &[u8], timeout: Duration) -> Result<Option<Problem>> {
+    let Some(case) = target.case_of(input) else { return Ok(None) };
+    let mut replayer = program.start_trial(timeout)?;
+    let mut cost = |input: &[u8]| {
+        let (first, second) = (replayer.run(input)?, replayer.run(input)?);
+        anyhow::Ok([first.cpu_time.min(second.cpu_time).as_micros() as f64, first.growth_kb as f64])
+    };
+    // The first run of a process grows its memory whatever the input is.
+    case.seeds.first().map(|seed| cost(&seed.input)).transpose()?;
+    let mut usual = [0.0; 2];
+    for seed in &case.seeds {
+        let rates = cost(&seed.input)?.map(|amount| amount.max(1.0) / seed.input.len() as f64);
+        usual = [0, 1].map(|what| rates[what].max(usual[what]));
+    }
+    let own = cost(input)?;
+    let ratio = |what: usize| own[what] / input.len() as f64 / usual[what];
+    let Some(what) = (0..2).find(|&what| own[what] > NOTICEABLE[what] && ratio(what) > FAR_ABOVE) else {
+        return Ok(None);
+    };
+    let (resource, ratio) = (["time", "memory"][what], ratio(what));
+    // Cut short, the call is sampled as a hang is, which shows where the time goes.
+    let frames = match program.start(Duration::from_micros(own[0] as u64 / 4))?.run(input)?.outcome {
+        Outcome::Problem(hang) => hang.frames,
+        _ => Vec::new(),
+    };
+    let message = format!("too much {resource} for its size: {ratio:.0} times the most that a test's values take");
+    Ok(Some(Problem { kind: Kind::Cost, message, frames, excuse: None }))
+}
