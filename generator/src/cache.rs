@@ -4,12 +4,13 @@ use crate::options::Selection;
 use crate::output::{self, Record};
 use crate::project::Project;
 use crate::summary::Summary;
-use crate::{config, scratch};
+use crate::{cargo, config, scratch};
 use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use walkdir::WalkDir;
 
 const FILE: &str = "summary.json";
 
@@ -19,9 +20,13 @@ pub struct Fingerprint(sha1_smol::Sha1);
 impl Fingerprint {
     /// Take it before generating, so that an edit made meanwhile counts as a change.
     pub fn of_sources(project: &Project, selection: &Selection) -> Result<Fingerprint> {
-        let mut fingerprint =
-            Fingerprint(sha1_smol::Sha1::from(serde_json::to_string(selection)? + &project.cargo.rustc(&["-V"])?));
-        let files = scratch::sources(project).flatten().filter(|entry| !entry.file_type().is_dir());
+        let rustflags = (cargo::rustflags_of_environment(), project.cargo.configured_rustflags()?);
+        let settings = serde_json::to_string(&(selection, rustflags, project.cargo.rustc(&["-V"])?))?;
+        let mut fingerprint = Fingerprint(sha1_smol::Sha1::from(settings));
+        let outside = project.package.dependencies.iter().filter_map(|dependency| dependency.path.as_ref());
+        let outside = outside.filter(|path| !path.starts_with(&project.workspace_dir));
+        let entries = outside.flat_map(|path| WalkDir::new(path.join("src")).sort_by_file_name());
+        let files = scratch::sources(project).chain(entries).flatten().filter(|entry| !entry.file_type().is_dir());
         files.for_each(|entry| fingerprint.add(entry.path()));
         fingerprint.add(&std::env::current_exe()?);
         Ok(fingerprint)
@@ -31,21 +36,26 @@ impl Fingerprint {
         self.0.hexdigest()
     }
 
+    /// Code counts by its content, so that a checkout changes nothing. Other files can be huge.
     fn add(&mut self, path: &Path) {
-        let state =
-            path.metadata().map(|metadata| (metadata.len(), metadata.ctime(), metadata.ctime_nsec(), metadata.ino()));
+        if path.extension().is_some_and(|extension| extension == "rs" || extension == "toml") {
+            return self.add_content(path);
+        }
+        let state = path.metadata().map(|metadata| (metadata.len(), metadata.mtime(), metadata.mtime_nsec(), metadata.ino()));
         self.0.update(format!("{path:?} {:?}\n", state.ok()).as_bytes());
     }
 
+    fn add_content(&mut self, path: &Path) {
+        let content = std::fs::read(path).ok();
+        self.0.update(format!("{path:?} {:?}\n", content.as_ref().map(Vec::len)).as_bytes());
+        self.0.update(&content.unwrap_or_default());
+    }
+
     fn with_output(&self, project: &Project) -> Result<String> {
-        let mut whole = Fingerprint(self.0.clone());
-        let generated =
-            Record::load(&project.fuzz_dir)?.paths().filter(|path| !path.starts_with("corpus")).collect::<Vec<_>>();
-        generated
-            .iter()
-            .map(|path| path.as_path())
-            .chain([Path::new(config::FILE)])
-            .for_each(|path| whole.add(&project.fuzz_dir.join(path)));
+        let (mut whole, record) = (Fingerprint(self.0.clone()), Record::load(&project.fuzz_dir)?);
+        let own = output::adopted::read_all(&project.fuzz_dir)?.into_keys().chain([config::FILE.into()]);
+        let paths = record.paths().filter(|path| !path.starts_with("corpus")).chain(own);
+        paths.for_each(|path| whole.add_content(&project.fuzz_dir.join(path)));
         Ok(whole.digest())
     }
 }

@@ -3,16 +3,20 @@
 use crate::project::Project;
 use crate::summary::TargetSummary;
 use anyhow::Result;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub fn dir(project: &Project, target: &str) -> PathBuf {
     project.fuzz_dir.join("corpus").join(target)
 }
 
-/// Each file and its contents, smallest first.
 pub fn files(project: &Project, target: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    files_in(&dir(project, target))
+}
+
+/// Each file and its contents, smallest first.
+pub fn files_in(folder: &Path) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     let entries =
-        walkdir::WalkDir::new(dir(project, target)).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let mut files =
         entries.map(|entry| Ok((entry.path().to_owned(), fs_err::read(entry.path())?))).collect::<Result<Vec<_>>>()?;
     files.sort_by(|(_, a), (_, b)| (a.len(), a).cmp(&(b.len(), b)));

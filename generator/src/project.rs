@@ -94,6 +94,11 @@ impl Project {
         self.work_dir.join(format!("{}-{}", self.package.name, &hash[..12])).join(name)
     }
 
+    pub fn temp_dir(&self) -> Result<tempfile::TempDir> {
+        fs_err::create_dir_all(self.work_file(""))?;
+        Ok(tempfile::tempdir_in(self.work_file(""))?)
+    }
+
     /// Claims the package. The lock is on its folder, so no file is left behind.
     pub fn lock(&self) -> Result<File> {
         let folder = File::open(&self.dir)?;

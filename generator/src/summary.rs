@@ -21,6 +21,10 @@ pub struct Summary {
 /// A target and those of its cases that the command line chose.
 pub type Chosen<'a> = (&'a TargetSummary, Vec<CaseId>);
 
+pub fn names<'a>(chosen: &[Chosen<'a>]) -> Vec<&'a str> {
+    chosen.iter().map(|(target, _)| target.name.as_str()).collect()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TestKind {
@@ -97,6 +101,10 @@ impl Summary {
 }
 
 impl TargetSummary {
+    pub fn seeds(&self) -> impl Iterator<Item = &[u8]> {
+        self.cases.iter().flat_map(|case| &case.seeds).map(|seed| &seed.input[..])
+    }
+
     /// The case that an input belongs to.
     pub fn case_of(&self, input: &[u8]) -> Option<&CaseSummary> {
         let (id, _) = wire::split(input)?;

@@ -2,11 +2,14 @@
 
 mod bad_input;
 mod configuration;
+mod continuous;
 mod conversion;
 mod examples;
 mod findings;
+mod manual;
 mod migration;
 mod packages;
 mod regeneration;
+mod search;
 mod shapes;
 mod support;

@@ -54,4 +54,35 @@ fn nothing_that_the_user_or_the_fuzzer_wrote_is_lost() {
 
     package.replace("fuzz/cases.json", "\"unitfuzz-format\": 1", "\"unitfuzz-format\": 2");
     package.run("unitfuzz gen").exits(101).says("has format 2").says("upgrade unitfuzz");
+    package.replace("fuzz/cases.json", "\"unitfuzz-format\": 2", "\"unitfuzz-format\": 1");
+    package.replace("fuzz/cases.json", "\"corpus-format\": 1", "\"corpus-format\": 2");
+    package.run("unitfuzz check").exits(101).says("the corpus in").says("has format 2");
+}
+
+#[test]
+fn a_new_test_adds_its_seed_and_an_adopted_harness_stays() {
+    let tests = "#[test] fn one() { assert_eq!(double(1), 2); }\n#[test] fn two() { assert_eq!(double(2), 4); }\n";
+    let package = Package::library("growing", &format!("pub fn double(x: u8) -> u16 {{ x as u16 * 2 }}\n{tests}"));
+    package.run("unitfuzz gen").exits(0);
+    let again = package.run("unitfuzz gen").exits(0).says("Unchanged");
+    assert!(!again.stderr.contains("Building"), "{}", again.stderr);
+
+    package.write("src/lib.rs", package.read("src/lib.rs") + "#[test] fn three() { assert_eq!(double(3), 6); }");
+    let before = package.tree();
+    package.run("unitfuzz gen --check").exits(100).says("out of date").says("fuzz/cases.json");
+    assert!(package.tree() == before);
+    package.run("unitfuzz gen").exits(0);
+    let changed: Vec<_> = package.tree().into_iter().filter(|(path, bytes)| before.get(path) != Some(bytes)).collect();
+    let [(record, _), (seed_path, seed)] = &changed[..] else { panic!("{changed:?}") };
+    assert_eq!((record.to_str(), &seed[9..]), (Some("fuzz/cases.json"), &[3][..]));
+    // As `cargo fuzz cmin` may.
+    std::fs::remove_file(package.dir.join(seed_path)).unwrap();
+    package.run("unitfuzz gen --check").exits(0);
+
+    package.replace("fuzz/harnesses/lib/crate.rs", "fuzz_rt::DONE", "double(7);\nfuzz_rt::DONE");
+    package.run("unitfuzz adopt Double").exits(0).says("own/Double.rs is yours");
+    assert!(package.read("fuzz/harnesses/lib/own/Double.rs").contains("double(7);"));
+    assert!(package.read("fuzz/harnesses/lib/crate.rs").contains("include!(\"own/Double.rs\");"));
+    package.replace("fuzz/harnesses/lib/own/Double.rs", "double(7)", "triple(7)");
+    package.run("unitfuzz gen").exits(101).says("a harness of yours does not build").says("triple");
 }

@@ -25,16 +25,15 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// `PATH` with cargo-fuzz on it, which is installed under the target folder if need be.
+/// `PATH` with cargo-fuzz and the other programs on it, which are installed if need be.
 static PATH: LazyLock<OsString> = LazyLock::new(|| {
     let tools = Path::new(env!("CARGO_TARGET_TMPDIR")).join("tools");
     let others = std::env::var_os("PATH").unwrap();
-    let path = std::env::join_paths(std::env::split_paths(&others).chain([tools.join("bin")])).unwrap();
-    if !Command::new("cargo").args(["fuzz", "--version"]).env("PATH", &path).output().unwrap().status.success() {
-        let installed =
-            Command::new("cargo").args(["install", "cargo-fuzz", "--locked", "--debug", "--root"]).arg(&tools).status();
-        assert!(installed.unwrap().success(), "cargo-fuzz could not be installed");
-    }
+    let own = Path::new(env!("CARGO_BIN_EXE_cargo-unitfuzz")).with_file_name("");
+    let path = [own].into_iter().chain(std::env::split_paths(&others)).chain([tools.join("bin")]);
+    let path = std::env::join_paths(path).unwrap();
+    let installed = Command::new(repository().join(".ci/tools")).arg(&tools).env("PATH", &path).status();
+    assert!(installed.unwrap().success(), "the programs that the tests need could not be installed");
     path
 });
 
@@ -91,6 +90,12 @@ impl Package {
     pub fn replace(&self, path: &str, old: &str, new: &str) {
         assert!(self.read(path).contains(old), "{path} has no `{old}`");
         self.write(path, self.read(path).replace(old, new));
+    }
+
+    /// Makes it a git repository with one commit.
+    pub fn commit(&self) {
+        let commit = "git -c user.name=test -c user.email=test@example.org -c commit.gpgsign=false commit -m all";
+        ["git init --initial-branch main", "git add .", commit].into_iter().for_each(|line| drop(self.run(line).exits(0)));
     }
 
     pub fn tree(&self) -> Tree {

@@ -5,6 +5,8 @@ use super::{Common, Status};
 use crate::console::{self, count};
 use crate::coverage::{Coverage, Totals};
 use crate::project::Project;
+use crate::report::{self, Page};
+use crate::timeline;
 use anyhow::Result;
 use serde_json::json;
 use std::path::PathBuf;
@@ -16,10 +18,13 @@ pub struct Arguments {
     /// Also write the lines to this file, in lcov's format
     #[arg(long, value_name = "PATH")]
     lcov: Option<PathBuf>,
+    /// Also write a report to this file: findings, coverage, and each test's fate
+    #[arg(long, value_name = "PATH")]
+    html: Option<PathBuf>,
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
-    let mut lcov = String::new();
+    let (mut lcov, mut pages) = (String::new(), Vec::new());
     let status = common.for_each_package(|project, all| {
         let (generation, _lock) = (arguments.generation.among(project, all), project.lock()?);
         let summary = generation.refresh(project)?;
@@ -30,9 +35,12 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
             print_table(&coverage)
         }
         lcov += &coverage.lcov(project);
+        let findings = super::findings::load(project)?;
+        pages.extend(arguments.html.is_some().then(|| Page::new(project, &summary, &coverage, &findings, &timeline::load(project))));
         Ok(Status::Done)
     })?;
     arguments.lcov.iter().try_for_each(|path| super::write_file(path, &lcov))?;
+    arguments.html.iter().try_for_each(|path| super::write_file(path, &report::html(&pages)?))?;
     Ok(status)
 }
 

@@ -1,6 +1,8 @@
 //! `unitfuzz findings`.
 
+use super::reports::{Reported, Reports};
 use super::{Common, Status};
+use crate::output::Record;
 use crate::config::Config;
 use crate::console;
 use crate::findings::{self, Finding};
@@ -10,13 +12,16 @@ use anyhow::{Context, Result, ensure};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Show this one, and the entry that accepts it
+    #[arg(conflicts_with_all = ["sarif", "junit"])]
     id: Option<String>,
     /// Show expected findings too
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    reports: Reports,
 }
 
-fn load(project: &Project) -> Result<Vec<Finding>> {
+pub fn load(project: &Project) -> Result<Vec<Finding>> {
     let (config, mut all) = (Config::load(&project.fuzz_dir)?, findings::load_all(&project.fuzz_dir)?);
     all.iter_mut().for_each(|finding| finding.apply(&config));
     Ok(all)
@@ -37,13 +42,11 @@ pub fn find(common: &Common, id: &str) -> Result<(Project, Finding)> {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
-    let status =
-        |shown: &[Finding]| if shown.iter().any(Finding::fails_the_run) { Status::Findings } else { Status::Done };
     let Some(id) = &arguments.id else {
-        return common.for_each_package(|project, _| {
+        return arguments.reports.around(common, |project, _| {
             let all = load(project)?;
             findings::report(project, &all, common.wants_json(), arguments.all);
-            Ok(status(&all))
+            Ok(Reported::of_stored(project, Record::load(&project.fuzz_dir)?.live_cases().collect(), all))
         });
     };
     let (project, finding) = find(common, id)?;
@@ -53,5 +56,5 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
     } else if !common.wants_json() && finding.fails_the_run() {
         console::data(format_args!("To accept it, add this to unitfuzz.toml:\n\n{}", findings::accept_entry(&finding)));
     }
-    Ok(status(&[finding]))
+    Ok(Status::of_findings(&[finding]))
 }

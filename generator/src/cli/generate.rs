@@ -5,12 +5,14 @@ use crate::cache::{self, Fingerprint};
 use crate::console::{self, Verbosity, count};
 use crate::generate::{Generated, generate};
 use crate::options::Selection;
-use crate::output::{self, Record};
+use crate::output::{self, Record, Update};
 use crate::project::Project;
 use crate::reason::{Reason, Skip};
-use crate::summary::Summary;
-use anyhow::{Result, bail};
+use crate::shared::wire::CaseId;
+use crate::summary::{CaseSummary, Chosen, Summary};
+use anyhow::{Result, bail, ensure};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 const TEST_TIMEOUT: Duration = Duration::from_secs(20);
@@ -19,9 +21,19 @@ const TEST_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct Arguments {
     #[command(flatten)]
     generation: Generation,
-    /// Overwrite generated files that were edited
+    /// Run the tests again even if no file has changed, and overwrite generated files that were edited
     #[arg(long)]
     force: bool,
+    /// Write nothing, and exit with 100 if the output is out of date
+    #[arg(long, conflicts_with = "force")]
+    check: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Write,
+    Force,
+    Check,
 }
 
 #[derive(clap::Args)]
@@ -65,17 +77,47 @@ impl Generation {
         let selection = self.standing_selection(project)?;
         match cache::load(project, &Fingerprint::of_sources(project, &selection)?)? {
             Some(summary) => Ok(summary),
-            None => self.write(project, &selection, false, |_| ()),
+            None => Ok(self.update(project, &selection, Mode::Write, |_| ())?.0),
         }
     }
 
-    fn write(&self, project: &Project, selection: &Selection, force: bool, show: impl Fn(&Summary)) -> Result<Summary> {
+    /// The summary that such an output would have. Nothing is written.
+    pub fn summary(&self, project: &Project) -> Result<Summary> {
+        let selection = self.standing_selection(project)?;
+        match cache::load(project, &Fingerprint::of_sources(project, &selection)?)? {
+            Some(summary) => Ok(summary),
+            None => Ok(generate(project, &selection, &Record::load(&project.fuzz_dir)?, self.test_timeout)?.summary),
+        }
+    }
+
+    /// The cases that the filter and the choice of targets leave.
+    pub fn choose<'a>(&self, summary: &'a Summary) -> Result<Vec<Chosen<'a>>> {
+        let selection = &self.selection;
+        let is_chosen = |case: &&CaseSummary| {
+            selection.matches(&case.name) || case.seeds.iter().any(|seed| selection.matches(&seed.test))
+        };
+        let targets = summary.targets.iter().filter(|target| selection.includes_fuzz_target(&target.name));
+        let chosen = targets
+            .map(|target| (target, target.cases.iter().filter(is_chosen).map(|case| CaseId(case.id)).collect::<Vec<_>>()));
+        let chosen: Vec<Chosen> = chosen.filter(|(_, cases)| !cases.is_empty()).collect();
+        ensure!(!chosen.is_empty(), NothingToFuzz("no fuzzed test matches; `unitfuzz list` shows them all".to_owned()));
+        Ok(chosen)
+    }
+
+    fn update(&self, project: &Project, selection: &Selection, mode: Mode, show: impl Fn(&Summary)) -> Result<(Summary, Status)> {
         let started = Instant::now();
-        output::check_writable(&project.fuzz_dir)?;
+        if mode != Mode::Check {
+            output::check_writable(&project.fuzz_dir)?;
+        }
         let (previous, sources) = (Record::load(&project.fuzz_dir)?, Fingerprint::of_sources(project, selection)?);
-        let Generated { files, summary } = generate(project, selection, &previous, self.test_timeout)?;
-        show(&summary);
-        report_skips(&summary);
+        let asks_anew = mode == Mode::Force || selection.locked || self.test_timeout != TEST_TIMEOUT;
+        let generated = match cache::load(project, &sources)?.filter(|_| !asks_anew) {
+            Some(summary) => Generated { files: previous.read_files(&project.fuzz_dir)?, summary },
+            None => generate(project, selection, &previous, self.test_timeout)?,
+        };
+        let summary = &generated.summary;
+        show(summary);
+        report_skips(summary);
         let name = &project.package.name;
         if project.is_proc_macro() {
             bail!(NothingToFuzz(format!(
@@ -90,13 +132,18 @@ impl Generation {
                 "no test of {name} can be fuzzed, so nothing was written; `unitfuzz list` gives each test's reason"
             )));
         }
-        let changed = output::replace(&project.fuzz_dir, files, &summary, selection, &previous, force)?;
-        cache::store(project, &sources, &summary)?;
+        let update = Update::plan(&project.fuzz_dir, &generated, selection, &previous)?;
+        if mode == Mode::Check && !update.stale().is_empty() {
+            report_stale(project, &update.stale());
+            return Ok((generated.summary, Status::Findings));
+        }
+        let has_changed = mode != Mode::Check && update.apply(mode == Mode::Force)?;
+        cache::store(project, &sources, summary)?;
         let cases = || summary.targets.iter().flat_map(|target| &target.cases);
         let seeds: std::collections::BTreeSet<&[u8]> =
             cases().flat_map(|case| &case.seeds).map(|seed| &seed.input[..]).collect();
         console::status(
-            if changed == 0 { "Unchanged" } else { "Generated" },
+            if has_changed { "Generated" } else { "Unchanged" },
             format_args!(
                 "{}: {} of {} as {} with {}, in {:.1}s",
                 project.shown(&project.fuzz_dir).display(),
@@ -107,7 +154,7 @@ impl Generation {
                 started.elapsed().as_secs_f64()
             ),
         );
-        Ok(summary)
+        Ok((generated.summary, Status::Done))
     }
 }
 
@@ -120,9 +167,23 @@ pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Pro
             list::print_left_out_json(project, summary);
         }
     };
-    let summary = generation.write(project, &generation.selection, arguments.force, show)?;
+    if arguments.check {
+        // A job in CI need not repeat the flags that the output was made with.
+        let is_bare = Selection { locked: false, ..generation.selection.clone() } == Selection::default();
+        let selection = if is_bare { generation.standing_selection(project)? } else { generation.selection.clone() };
+        return Ok(generation.update(project, &selection, Mode::Check, show)?.1);
+    }
+    let mode = if arguments.force { Mode::Force } else { Mode::Write };
+    let (summary, status) = generation.update(project, &generation.selection, mode, show)?;
     suggest_commands(project, &summary)?;
-    Ok(Status::Done)
+    Ok(status)
+}
+
+fn report_stale(project: &Project, paths: &[&PathBuf]) {
+    const MOST_SHOWN: usize = 10;
+    let shown = paths.iter().take(MOST_SHOWN).map(|path| format!("\n    {}", project.shown(&project.fuzz_dir.join(path)).display()));
+    let (files, shown) = (count(paths.len(), "file"), shown.collect::<String>());
+    console::error(format_args!("the fuzz crate is out of date; run `unitfuzz gen`, which changes {files}:{shown}"));
 }
 
 fn report_skips(summary: &Summary) {

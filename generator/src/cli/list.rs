@@ -2,9 +2,7 @@
 
 use super::generate::Generation;
 use super::{Common, Status};
-use crate::cache::{self, Fingerprint};
 use crate::console::{self, DOUBTFUL, GOOD, count};
-use crate::output::Record;
 use crate::project::Project;
 use crate::reason::{Reason, Skip};
 use crate::summary::{CaseSummary, Summary, TestFate, TestKind};
@@ -12,14 +10,7 @@ use anyhow::Result;
 use serde_json::json;
 
 pub fn run(common: &Common, generation: &Generation, project: &Project) -> Result<Status> {
-    let standing = generation.standing_selection(project)?;
-    let summary = match cache::load(project, &Fingerprint::of_sources(project, &standing)?)? {
-        Some(summary) => summary,
-        None => {
-            crate::generate::generate(project, &standing, &Record::load(&project.fuzz_dir)?, generation.test_timeout)?
-                .summary
-        }
-    };
+    let summary = generation.summary(project)?;
     let chosen = &generation.selection;
     let is_chosen = |test: &&TestFate| chosen.matches(&test.name) && chosen.includes_fuzz_target(&test.target);
     let tests: Vec<&TestFate> = summary.tests.iter().filter(is_chosen).collect();

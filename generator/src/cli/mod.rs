@@ -1,18 +1,25 @@
 //! The command line.
 
+mod adopt;
+mod check;
+mod corpus;
 mod cov;
 mod explain;
+mod export;
 mod findings;
 mod generate;
 mod list;
+mod reports;
 mod repro;
 mod run;
+mod search;
 
 use crate::console::{self, Verbosity};
+use crate::findings::Finding;
 use crate::process::{self, Interrupted};
 use crate::project::{Choice, Project};
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -22,6 +29,12 @@ pub enum Status {
     Findings = 100,
     Failed = 101,
     Interrupted = 130,
+}
+
+impl Status {
+    fn of_findings(findings: &[Finding]) -> Status {
+        if findings.iter().any(Finding::fails_the_run) { Status::Findings } else { Status::Done }
+    }
 }
 
 /// The error for a package that is sound, and has no test that can be or was chosen to be fuzzed.
@@ -58,8 +71,19 @@ enum Command {
     Findings(findings::Arguments),
     /// Replay a finding, or turn it into a plain test
     Repro(repro::Arguments),
+    /// Replay the corpus and past findings, without fuzzing
+    Check(check::Arguments),
     /// Compare what the tests reach with what the corpus reaches
     Cov(cov::Arguments),
+    /// Shrink the corpus, or merge others into it
+    #[command(subcommand)]
+    Corpus(corpus::Action),
+    /// Take over a case's harness, so that `gen` keeps your edits
+    Adopt(adopt::Arguments),
+    /// Write a set-up for a CI system or for ClusterFuzz
+    Export(export::Arguments),
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Say why tests are skipped for a reason, and what to do about it
     Explain(explain::Arguments),
 }
@@ -147,6 +171,13 @@ fn write_file(path: &Path, text: &str) -> Result<()> {
     Ok(())
 }
 
+fn print_completions(shell: clap_complete::Shell) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "unitfuzz", &mut script);
+    console::data(String::from_utf8_lossy(&script).trim_end());
+    Status::Done
+}
+
 pub fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     common.set_up_console();
@@ -157,10 +188,15 @@ pub fn main() -> ExitCode {
         Command::List(generation) => {
             common.for_each_package(|project, all| list::run(&common, &generation.among(project, all), project))
         }
-        Command::Run(arguments) => common.for_each_package(|project, all| run::run(&common, &arguments, project, all)),
+        Command::Run(arguments) => run::run(&common, &arguments),
         Command::Findings(arguments) => findings::run(&common, &arguments),
         Command::Repro(arguments) => repro::run(&common, &arguments),
         Command::Cov(arguments) => cov::run(&common, &arguments),
+        Command::Check(arguments) => check::run(&common, &arguments),
+        Command::Corpus(action) => corpus::run(&common, &action),
+        Command::Adopt(arguments) => adopt::run(&common, &arguments),
+        Command::Export(arguments) => export::run(&common, &arguments),
+        Command::Completions { shell } => Ok(print_completions(shell)),
         Command::Explain(arguments) => Ok(explain::run(&arguments)),
     });
     let status = result.unwrap_or_else(|error| {

@@ -59,7 +59,7 @@ fn replay(common: &Common, project: &Project, finding: &Finding) -> Result<Statu
     let target = summary.target(&finding.target).filter(|target| target.case_of(&input).is_some()).with_context(|| {
         format!("the test behind {0} has changed, so its input cannot be run; `unitfuzz repro {0} --print` still gives its calls", finding.id)
     })?;
-    let folder = tempfile::tempdir_in(project.work_file(""))?;
+    let folder = project.temp_dir()?;
     let sanitized =
         (finding.kind == Kind::Sanitizer.name()).then(|| sanitized(project, target, folder.path())).transpose()?;
     let program = replay::build_programs(project, &[&target.name], folder.path())?.remove(0);
@@ -86,7 +86,7 @@ fn sanitized(project: &Project, target: &TargetSummary, folder: &Path) -> Result
         project.cargo.has_sanitizers()?,
         "only AddressSanitizer sees this, and it needs a nightly toolchain; run `rustup run nightly unitfuzz repro`"
     );
-    Ok(super::run::build(project, vec![(target, Vec::new())], "address", folder)?.1.remove(0))
+    Ok(crate::hunt::build(project, vec![(target, Vec::new())], "address", folder)?.1.remove(0))
 }
 
 /// A doc test has no module to add to.

@@ -84,7 +84,7 @@ pub fn cases_reaching_changes<'a>(
         changed_tests.flat_map(|test| test.cases.iter().flatten().map(|case| (&test.target, case))).collect();
 
     console::status("Measuring", format_args!("which cases reach what has changed since {since}"));
-    let programs = meter.build(&chosen.iter().map(|(target, _)| target.name.as_str()).collect::<Vec<_>>())?;
+    let programs = meter.build(&crate::summary::names(&chosen))?;
     let mut reaching = Vec::new();
     for ((target, cases), program) in chosen.into_iter().zip(&programs) {
         let inputs = corpus::inputs(project, target)?;

@@ -39,11 +39,10 @@ impl Llvm {
                 )
             })
         };
-        fs_err::create_dir_all(project.work_file(""))?;
         let llvm = Llvm {
             cov: tool("llvm-cov")?,
             profdata: tool("llvm-profdata")?,
-            folder: tempfile::tempdir_in(project.work_file(""))?,
+            folder: project.temp_dir()?,
         };
         fs_err::write(llvm.path("rustc"), WRAPPER)?;
         fs_err::set_permissions(llvm.path("rustc"), std::fs::Permissions::from_mode(0o755))?;

@@ -1,14 +1,13 @@
 //! The harness files: one for each test module, to be mounted inside it.
 
 use super::{Files, NOTICE, Target};
-use crate::console::count;
 use crate::discover::{Crate, HelperId, ModuleId};
 use crate::plan::{self, Case, Helpers, Plan, VersionId};
 use crate::syntax::{Site, identifier, print, replace_exprs, variables, words};
 use quote::{format_ident, quote};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Ident, Stmt, parse_quote};
 
@@ -57,7 +56,19 @@ pub fn link_helpers(body: &mut [Stmt], names: &BTreeMap<VersionId, Ident>, owner
     });
 }
 
-pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
+/// The folder, among a target's harnesses, of those that the user has taken over.
+pub const OWN: &str = "own";
+
+pub fn own_file(target: &str, case: &str) -> PathBuf {
+    Path::new("harnesses").join(target).join(OWN).join(format!("{case}.rs"))
+}
+
+/// What stands in a generated file in place of such a harness.
+pub fn include_of_own(file: &Path, target: &str, case: &str) -> String {
+    format!("include!({:?});\n", super::relative(&own_file(target, case), file.parent().unwrap_or(file)))
+}
+
+pub fn add(target: &Target, adopted: &Files, files: &mut Files) -> Vec<Placed> {
     let (krate, Plan { cases, helpers, .. }) = (&target.binary.krate, target.plan);
     let names = helper_names(krate, helpers, cases.iter().flat_map(|case| case.helpers.iter().copied()), "");
     let holder = format_ident!("FuzzHelpers");
@@ -87,7 +98,12 @@ pub fn add(target: &Target, files: &mut Files) -> Vec<Placed> {
                 link_helpers(&mut method.block.stmts, &names, Some(&holder));
             }
         }
-        append(case.module, Owner::Case(position), print::item_with_input(syn::Item::Impl(harness), input), input);
+        let code = if adopted.contains_key(&own_file(&target.binary.name, &case.name)) {
+            include_of_own(&folder.join(krate.scaffold_file(case.module)), &target.binary.name, &case.name)
+        } else {
+            print::item_with_input(syn::Item::Impl(harness), input)
+        };
+        append(case.module, Owner::Case(position), code, input);
     }
     for (id, name) in &names {
         let version = helpers.get(*id);
@@ -197,8 +213,7 @@ fn origin(krate: &Crate, case: &Case) -> String {
     // A line in the name of a doc test would make every edit above it a change here.
     let first =
         krate.test(case.members[0].test).name.split("(line ").next().unwrap_or_default().trim_end_matches([' ', '-']);
-    match case.members.iter().map(|member| member.test).collect::<BTreeSet<_>>().len() - 1 {
-        0 => format!(" From `{first}`."),
-        others => format!(" From `{first}` and {} of the same shape.", count(others, "test")),
-    }
+    // So would a count of the others, for every new test.
+    let has_others = case.members.iter().any(|member| member.test != case.members[0].test);
+    format!(" From `{first}`{}.", if has_others { " and other tests of the same shape" } else { "" })
 }

@@ -8,7 +8,7 @@ mod plain;
 mod pool;
 mod stubs;
 
-pub use harness::{Owner, Placed};
+pub use harness::{OWN, Owner, Placed, include_of_own, own_file};
 pub use plain::PlainTest;
 pub use pool::ENUMS as POOL_ENUMS;
 pub use stubs::head;
@@ -48,6 +48,8 @@ pub struct Crate<'a> {
     pub known: &'a BTreeSet<Known>,
     /// Otherwise only those that the sources name.
     pub all_dev_dependencies: bool,
+    /// The harnesses that the user has taken over.
+    pub adopted: &'a Files,
 }
 
 impl Crate<'_> {
@@ -58,7 +60,7 @@ impl Crate<'_> {
         manifest::add(self, &mut files)?;
         stubs::add(self, &mut files)?;
         inputs::add(&self.targets, &mut files);
-        let placed = self.targets.iter().map(|target| harness::add(target, &mut files)).collect();
+        let placed = self.targets.iter().map(|target| harness::add(target, self.adopted, &mut files)).collect();
         Ok((files, placed))
     }
 

@@ -5,17 +5,14 @@ use crate::suite::package_env;
 use crate::summary::TestKind;
 use crate::syntax::{last_name, print};
 use anyhow::Result;
-use minijinja::{Environment, context};
+use minijinja::context;
 
 /// Attributes of a root that are about the package as a product, or about lints.
 const NOT_REPEATED: &[&str] =
     &["doc", "deny", "forbid", "warn", "expect", "crate_name", "crate_type", "no_main", "windows_subsystem"];
 
 pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
-    let mut templates = Environment::new();
-    templates.set_keep_trailing_newline(true);
-    templates.set_trim_blocks(true);
-    templates.set_lstrip_blocks(true);
+    let mut templates = crate::templates::environment();
     // Text from the user's files enters code only as a string literal.
     templates.add_filter("literal", |text: &str| format!("{text:?}"));
     templates.add_global("notice", NOTICE);

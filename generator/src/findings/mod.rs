@@ -4,16 +4,20 @@ mod cost;
 mod describe;
 mod rank;
 mod render;
+mod review;
 mod shrink;
 mod store;
 mod triage;
 
 pub use render::{accept_entry, report, show};
-pub use store::{load_all, save};
-pub use triage::{Candidate, Examiner, Triage};
+pub use review::Review;
+pub use store::{files_of, load_all, save};
+pub use triage::{Candidate, Examiner, HANG, Triage};
 
 use crate::config::Config;
 use crate::shared::report::{Cause, stem};
+use crate::shared::wire::CaseId;
+use crate::summary::TargetSummary;
 use serde::{Deserialize, Serialize};
 
 /// Most severe first.
@@ -68,6 +72,11 @@ impl Finding {
 
     pub fn input_bytes(&self) -> anyhow::Result<Vec<u8>> {
         Ok(hex::decode(&self.input)?)
+    }
+
+    pub fn is_of(&self, target: &TargetSummary, cases: &[CaseId]) -> bool {
+        let is_chosen = |input: Vec<u8>| target.case_of(&input).is_some_and(|case| cases.contains(&CaseId(case.id)));
+        self.target == target.name && self.input_bytes().is_ok_and(is_chosen)
     }
 
     pub fn by_severity(a: &Finding, b: &Finding) -> std::cmp::Ordering {

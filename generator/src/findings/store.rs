@@ -4,7 +4,7 @@ use super::Finding;
 use crate::output::write_if_changed;
 use anyhow::{Result, ensure};
 use serde_json::json;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "findings";
 const FORMAT: u32 = 1;
@@ -31,12 +31,17 @@ fn load(path: &Path) -> Result<Finding> {
     Ok(finding)
 }
 
-/// Also writes the input where `cargo fuzz` can replay it.
-pub fn save(fuzz_dir: &Path, finding: &Finding) -> Result<()> {
-    write_if_changed(&fuzz_dir.join(finding.artifact()), &finding.input_bytes()?)?;
+/// The input, where `cargo fuzz` can replay it, and the finding. Paths are inside the generated crate.
+pub fn files_of(finding: &Finding) -> Result<[(PathBuf, Vec<u8>); 2]> {
     let mut json = serde_json::to_value(finding)?;
     json["unitfuzz-format"] = json!(FORMAT);
-    let path = fuzz_dir.join(FOLDER).join(&finding.id);
-    write_if_changed(&path.with_extension("new"), format!("{json:#}\n").as_bytes())?;
-    Ok(fs_err::rename(path.with_extension("new"), path.with_extension("json"))?)
+    let path = Path::new(FOLDER).join(&finding.id).with_extension("json");
+    Ok([(finding.artifact(), finding.input_bytes()?), (path, format!("{json:#}\n").into_bytes())])
+}
+
+pub fn save(fuzz_dir: &Path, finding: &Finding) -> Result<()> {
+    let [(artifact, input), (path, json)] = files_of(finding)?.map(|(path, bytes)| (fuzz_dir.join(path), bytes));
+    write_if_changed(&artifact, &input)?;
+    write_if_changed(&path.with_extension("new"), &json)?;
+    Ok(fs_err::rename(path.with_extension("new"), path)?)
 }

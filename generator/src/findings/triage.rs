@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 /// An unoptimised call that takes longer than this hangs.
-const HANG: Duration = Duration::from_secs(4);
+pub const HANG: Duration = Duration::from_secs(4);
 const SHRINK_TIME: Duration = Duration::from_secs(3);
 
 pub struct Candidate {
@@ -86,6 +86,27 @@ fn is_same(a: &Problem, b: &Problem) -> bool {
 impl<'a> Triage<'a> {
     pub fn new(project: &'a Project, config: &'a Config) -> Self {
         Triage { project, config, findings: BTreeMap::new(), shrinks: true, printed: String::new() }
+    }
+
+    /// Most severe first.
+    pub fn finish(self) -> Vec<Finding> {
+        let mut found: Vec<Finding> = self.findings.into_values().collect();
+        found.sort_by(Finding::by_severity);
+        found
+    }
+
+    /// Whether an earlier finding is still there. `None` if it takes a sanitizer to tell.
+    pub fn recheck(&mut self, examiner: &Examiner, finding: &Finding) -> Result<Option<bool>> {
+        if finding.kind == Kind::Sanitizer.name() && examiner.sanitized.is_none() {
+            return Ok(None);
+        }
+        let shrinks = std::mem::replace(&mut self.shrinks, false);
+        let id = self.add(examiner, &Candidate { seconds: 0.0, ..Candidate::again(finding)? })?;
+        self.shrinks = shrinks;
+        if id.is_none() && finding.fails_the_run() {
+            console::status("Fixed", format_args!("{} at {}:{}", finding.id, finding.file, finding.line));
+        }
+        Ok(Some(id.as_ref() == Some(&finding.id)))
     }
 
     /// Returns the id of the candidate's finding, or `None` if it does not fail in a fresh process.

@@ -1,16 +1,16 @@
 //! One libFuzzer process: starting it, following what it prints, and collecting what it leaves.
 
-use crate::findings::Candidate;
+use super::Pending;
 use crate::process::{self, Child};
 use crate::shared::report::{self, Kind, Problem};
 use crate::shared::wire::CaseId;
 use anyhow::{Context, Result};
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 /// Room for a few fields at the mutator's longest.
 const MIN_MAX_LEN: usize = 16 << 10;
@@ -21,8 +21,7 @@ pub struct Fuzzer {
     pub working_dir: PathBuf,
     pub temp_dir: PathBuf,
     pub corpus_dir: PathBuf,
-    /// Where it puts failing inputs. They stay there until they are findings.
-    pub pending_dir: PathBuf,
+    pub pending: Pending,
     pub largest_seed: usize,
     pub weighs_cost: bool,
 }
@@ -51,7 +50,7 @@ impl Fuzzer {
         command
             .current_dir(&self.working_dir)
             .env("TMPDIR", &self.temp_dir)
-            .env(report::FINDINGS_VAR, &self.pending_dir);
+            .env(report::FINDINGS_VAR, &self.pending.dir);
         // Tests leak on purpose, and a huge allocation should fail as it does without a sanitizer.
         let options = std::env::var("ASAN_OPTIONS").unwrap_or_default();
         command.env(
@@ -59,14 +58,14 @@ impl Fuzzer {
             format!("detect_odr_violation=0:detect_leaks=0:allocator_may_return_null=1:symbolize=0:{options}"),
         );
         command
-            .arg(format!("-artifact_prefix={}/", self.pending_dir.display()))
+            .arg(format!("-artifact_prefix={}/", self.pending.dir.display()))
             .args(["-timeout=1", "-detect_leaks=0"])
             .env("RUST_BACKTRACE", "0");
         command
     }
 
     pub fn start(&self, cases: &[CaseId], seed: u32) -> Result<Running> {
-        [&self.corpus_dir, &self.pending_dir, &self.temp_dir].into_iter().try_for_each(fs_err::create_dir_all)?;
+        [&self.corpus_dir, &self.pending.dir, &self.temp_dir].into_iter().try_for_each(fs_err::create_dir_all)?;
         let mut command = self.command();
         command.env(report::CASES_VAR, cases.iter().map(CaseId::to_string).collect::<Vec<_>>().join(","));
         command.envs(self.weighs_cost.then_some((report::COST_VAR, "1")));
@@ -105,33 +104,6 @@ impl Fuzzer {
             excuse: None,
         }))
     }
-
-    /// The failing inputs so far, oldest first.
-    pub fn pending(&self) -> Vec<PathBuf> {
-        let paths = std::fs::read_dir(&self.pending_dir).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut inputs: Vec<PathBuf> =
-            paths.filter(|path| path.extension() == Some("input".as_ref()) || fatal_kind(path).is_some()).collect();
-        inputs.sort_by_cached_key(|path| modified(path));
-        inputs
-    }
-}
-
-/// `crash`, `timeout` or `oom`, for an input that libFuzzer saved as it died.
-pub fn fatal_kind(path: &Path) -> Option<&str> {
-    Some(path.file_name()?.to_str()?.split_once('-')?.0).filter(|kind| ["crash", "timeout", "oom"].contains(kind))
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|metadata| metadata.modified()).ok()
-}
-
-pub fn read_candidate(path: &Path, started: SystemTime) -> Result<Candidate> {
-    Ok(Candidate {
-        input: fs_err::read(path)?,
-        seen: std::fs::read_to_string(path.with_extension("report")).ok().and_then(|text| Problem::read(&text)),
-        kind: None,
-        seconds: modified(path).and_then(|time| time.duration_since(started).ok()).unwrap_or_default().as_secs_f64(),
-    })
 }
 
 impl Progress {

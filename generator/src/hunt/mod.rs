@@ -1,12 +1,19 @@
 //! The search: keeps some libFuzzer processes busy until the time is up.
 
+mod build;
 pub mod cargo_fuzz;
 mod display;
+mod distil;
 mod fuzzer;
+mod pending;
 mod schedule;
+mod shard;
 
 pub use display::Figures;
-pub use fuzzer::{Fuzzer, fatal_kind, read_candidate};
+pub use build::build;
+pub use fuzzer::Fuzzer;
+pub use pending::{Pending, read_candidate};
+pub use shard::Shard;
 
 use crate::shared::report::Kind;
 use crate::shared::rng::Rng;
@@ -15,6 +22,7 @@ use crate::{console, process};
 use anyhow::Result;
 use display::Display;
 use fuzzer::{Progress, Running};
+use pending::fatal_kind;
 use schedule::Schedule;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -63,7 +71,7 @@ impl Search<'_> {
             display: Display::new(self.time),
             executions: 0,
             edges: vec![0; self.fuzzers.len()],
-            seen: self.fuzzers.iter().flat_map(Fuzzer::pending).collect(),
+            seen: self.fuzzers.iter().flat_map(|fuzzer| fuzzer.pending.inputs()).collect(),
             places: BTreeSet::new(),
             deaths: BTreeMap::new(),
             warnings: BTreeSet::new(),
@@ -171,7 +179,7 @@ impl State<'_> {
         for path in self
             .fuzzers
             .iter()
-            .flat_map(Fuzzer::pending)
+            .flat_map(|fuzzer| fuzzer.pending.inputs())
             .filter(|path| fatal_kind(path).is_none() && self.seen.insert(path.clone()))
         {
             let problem = read_candidate(&path, SystemTime::now())?.seen.filter(|problem| problem.excuse.is_none());

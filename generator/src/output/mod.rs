@@ -1,17 +1,16 @@
-//! The generated crate on disk: where it goes, and replacing it without losing anything.
+//! The generated crate on disk: where it goes, and how its files are read and written.
 
+pub mod adopted;
 mod migrate;
 mod record;
+mod swap;
+mod update;
 
 pub use record::Record;
+pub use update::Update;
 
-use crate::emit::Files;
-use crate::options::Selection;
-use crate::summary::Summary;
-use crate::{config, findings, process};
-use anyhow::{Context, Result, bail, ensure};
-use migrate::Carried;
-use std::collections::BTreeMap;
+use crate::config;
+use anyhow::{Context, Result, ensure};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -92,73 +91,3 @@ pub fn write_generated(dir: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> 
     Ok(())
 }
 
-/// Writes what has changed, and removes what an earlier run wrote and this one does not. Returns
-/// how many files that touched.
-pub fn replace(
-    fuzz_dir: &Path,
-    files: Files,
-    summary: &Summary,
-    selection: &Selection,
-    previous: &Record,
-    force: bool,
-) -> Result<usize> {
-    let mut carried = Carried::plan(fuzz_dir, previous, summary)?;
-    let record = previous.next(&carried.in_use, &files, summary, selection);
-    let mut wanted: BTreeMap<PathBuf, Vec<u8>> =
-        files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect();
-    for target in &summary.targets {
-        let seeds = target.cases.iter().flat_map(|case| &case.seeds);
-        wanted.extend(
-            seeds.map(|seed| (Path::new("corpus").join(&target.name).join(sha1(&seed.input)), seed.input.clone())),
-        );
-    }
-    wanted.extend(std::mem::take(&mut carried.files));
-    wanted.insert(record::FILE.into(), record.to_bytes()?);
-    if !fuzz_dir.join(config::FILE).exists() {
-        wanted.insert(config::FILE.into(), include_bytes!("../../../templates/unitfuzz.toml").to_vec());
-    }
-    let stale: Vec<PathBuf> = previous
-        .paths()
-        .chain(carried.moved.iter().cloned())
-        .filter(|path| !wanted.contains_key(path) && fuzz_dir.join(path).exists())
-        .collect();
-    wanted.retain(|path, bytes| std::fs::read(fuzz_dir.join(path)).map_or(true, |old| old != *bytes));
-    if let (Some(edited), false) = (wanted.keys().chain(&stale).find(|path| previous.was_edited(fuzz_dir, path)), force)
-    {
-        bail!(
-            "{} was edited, and would be overwritten; move your change elsewhere, or run `unitfuzz gen --force`",
-            fuzz_dir.join(edited).display()
-        );
-    }
-    process::check_interrupt()?;
-    // Before the record, which is what says how to read them as they are.
-    carried.findings.iter().try_for_each(|finding| findings::save(fuzz_dir, finding))?;
-    if !wanted.is_empty() {
-        move_in(fuzz_dir, &wanted).with_context(|| format!("could not write {}", fuzz_dir.display()))?;
-    }
-    carried.report();
-    for path in &stale {
-        fs_err::remove_file(fuzz_dir.join(path))?;
-        // Only an empty folder can be removed this way.
-        let _ = path.ancestors().skip(1).try_for_each(|folder| std::fs::remove_dir(fuzz_dir.join(folder)));
-    }
-    Ok(wanted.len() + stale.len())
-}
-
-/// Writes everything aside first, so that a full disk leaves the old output whole.
-fn move_in(fuzz_dir: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<()> {
-    let existing = fuzz_dir.ancestors().find(|dir| dir.exists()).unwrap_or(fuzz_dir);
-    let aside = tempfile::Builder::new().prefix(".unitfuzz").tempdir_in(existing)?;
-    let new = aside.path().join("new");
-    files.iter().try_for_each(|(path, bytes)| write_generated(&new, path, bytes))?;
-    if existing != fuzz_dir {
-        return Ok(fs_err::rename(new, fuzz_dir)?);
-    }
-    files
-        .keys()
-        .filter_map(|path| path.parent())
-        .try_for_each(|folder| fs_err::create_dir_all(fuzz_dir.join(folder)))?;
-    // The record goes last: until then it describes what an interrupted run leaves.
-    let (records, others): (Vec<_>, Vec<_>) = files.keys().partition(|path| path.as_os_str() == record::FILE);
-    Ok(others.into_iter().chain(records).try_for_each(|path| fs_err::rename(new.join(path), fuzz_dir.join(path)))?)
-}

@@ -7,7 +7,7 @@ use crate::options::Selection;
 use crate::plan::Previous;
 use crate::shared::wire::{self, CaseId, Shape};
 use crate::summary::{CaseSummary, Summary};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
@@ -19,6 +19,9 @@ const FORMAT: u32 = 1;
 pub struct Record {
     #[serde(rename = "unitfuzz-format")]
     format: u32,
+    /// The first byte of the corpus's files. A record without it is of format 1.
+    #[serde(rename = "corpus-format", default)]
+    corpus_format: u8,
     pub selection: Selection,
     targets: BTreeMap<String, Vec<CaseRecord>>,
     /// The SHA-1 of each generated file.
@@ -65,7 +68,13 @@ impl Record {
         if !path.exists() {
             return Ok(Record::default());
         }
-        super::read_versioned(&path, FORMAT, "delete it to start a new one")
+        let record: Record = super::read_versioned(&path, FORMAT, "delete it to start a new one")?;
+        ensure!(
+            record.corpus_format <= wire::FORMAT,
+            "the corpus in {} has format {}, and this unitfuzz reads up to {}; upgrade unitfuzz",
+            fuzz_dir.display(), record.corpus_format, wire::FORMAT
+        );
+        Ok(record)
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -78,6 +87,12 @@ impl Record {
 
     pub fn cases(&self, target: &str) -> &[CaseRecord] {
         self.targets.get(target).map_or(&[], Vec::as_slice)
+    }
+
+    /// The target and name of each case that still has tests.
+    pub fn live_cases(&self) -> impl Iterator<Item = (String, String)> {
+        let all = self.targets.iter().flat_map(|(target, cases)| cases.iter().map(move |case| (target, case)));
+        all.filter(|(_, case)| !case.retired).map(|(target, case)| (target.clone(), case.name.clone()))
     }
 
     /// The inputs in a folder that fuzzing found for cases that the summary does not have.
@@ -126,6 +141,11 @@ impl Record {
             .filter(|path| path.components().all(|part| matches!(part, Component::Normal(_))))
     }
 
+    /// The generated files as they are on disk, seeds apart.
+    pub fn read_files(&self, fuzz_dir: &Path) -> Result<Files> {
+        self.files.keys().map(|path| Ok((path.clone(), fs_err::read_to_string(fuzz_dir.join(path))?))).collect()
+    }
+
     pub fn was_edited(&self, fuzz_dir: &Path, path: &Path) -> bool {
         let on_disk = fs_err::read_to_string(fuzz_dir.join(path)).ok();
         self.files
@@ -162,7 +182,7 @@ impl Record {
             .iter()
             .filter(|(path, _)| path.as_os_str() != LOCKFILE)
             .map(|(path, text)| (path.clone(), sha1(text.as_bytes())));
-        Record { format: FORMAT, selection: selection.clone(), targets, files: hashed.collect() }
+        Record { format: FORMAT, corpus_format: wire::FORMAT, selection: selection.clone(), targets, files: hashed.collect() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Builds and runs what was planned, and plans again with what that taught, until it all works.
 
+mod adopted;
 mod compile;
 mod laws;
 mod pool;
@@ -60,7 +61,12 @@ pub fn verify(
         let active: Vec<usize> = (0..plans.len()).filter(|&index| !plans[index].cases.is_empty()).collect();
         let targets =
             active.iter().map(|&index| emit::Target { binary: &suite.binaries[index], plan: &plans[index] }).collect();
-        let (mut files, placed) = emit::Crate { suite, config, targets, known: &known, all_dev_dependencies }.emit()?;
+        let adopted = if is_final { output::adopted::read_all(&suite.project.fuzz_dir)? } else { Files::new() };
+        let krate = emit::Crate { suite, config, targets, known: &known, all_dev_dependencies, adopted: &adopted };
+        let (mut files, placed) = krate.emit()?;
+        if !adopted.is_empty() {
+            adopted::check(&krate, &files, &stage, scratch)?;
+        }
         if is_final || active.is_empty() {
             files.extend(
                 fs_err::read_to_string(stage.join(output::LOCKFILE)).map(|lock| (output::LOCKFILE.into(), lock)),

@@ -1,0 +1,36 @@
+//! `unitfuzz export`.
+
+use super::{Common, Status};
+use crate::export::{self, Options, System};
+use crate::{console, output};
+use anyhow::{Result, bail, ensure};
+use std::os::unix::fs::PermissionsExt;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    system: System,
+    #[command(flatten)]
+    options: Options,
+    /// Overwrite files that are there already
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
+    let mut projects = common.projects()?;
+    projects.retain(|project| output::is_ours(&project.fuzz_dir));
+    ensure!(!projects.is_empty(), "there is no fuzz crate to export; run `unitfuzz gen`");
+    let export::Export { files, next_step } = export::render(arguments.system, &arguments.options, &projects)?;
+    let differs = |(path, text): &(&_, &String)| std::fs::read_to_string(path).is_ok_and(|old| old != **text);
+    if let (Some((path, _)), false) = (files.iter().find(differs), arguments.force) {
+        bail!("{} is there already, and differs; move it away, or pass --force", projects[0].shown(path).display());
+    }
+    for (path, text) in &files {
+        super::write_file(&projects[0].shown(path), text)?;
+        if path.extension() == Some("sh".as_ref()) {
+            fs_err::set_permissions(path, std::fs::Permissions::from_mode(0o755))?;
+        }
+    }
+    console::line(format_args!("\n{next_step}"));
+    Ok(Status::Done)
+}

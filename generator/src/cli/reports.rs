@@ -1,0 +1,52 @@
+//! The files that CI systems read findings from.
+
+use super::{Common, Status};
+use crate::findings::Finding;
+use crate::project::Project;
+use crate::report::{self, PackageFindings};
+use crate::shared::wire::CaseId;
+use crate::summary::Chosen;
+use anyhow::Result;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Reports {
+    /// Also write the findings to this file, as SARIF
+    #[arg(long, value_name = "PATH")]
+    sarif: Option<PathBuf>,
+    /// Also write them to this file as JUnit XML, with a test for each case
+    #[arg(long, value_name = "PATH")]
+    junit: Option<PathBuf>,
+}
+
+/// How a command ended for one package.
+pub struct Reported(PackageFindings, Status);
+
+impl Reported {
+    pub fn new(project: &Project, chosen: &[Chosen], findings: Vec<Finding>, status: Status) -> Reported {
+        let cases = chosen.iter().flat_map(|(target, ids)| {
+            target.cases.iter().filter(|case| ids.contains(&CaseId(case.id))).map(|case| (target.name.clone(), case.name.clone()))
+        });
+        Reported(PackageFindings::new(project, cases.collect(), findings), status)
+    }
+
+    pub fn of_stored(project: &Project, cases: Vec<(String, String)>, findings: Vec<Finding>) -> Reported {
+        let status = Status::of_findings(&findings);
+        Reported(PackageFindings::new(project, cases, findings), status)
+    }
+}
+
+impl Reports {
+    /// Works on each package, and then writes the files for all of them together.
+    pub fn around(&self, common: &Common, work: impl Fn(&Project, &[Project]) -> Result<Reported>) -> Result<Status> {
+        let mut packages = Vec::new();
+        let status = common.for_each_package(|project, all| {
+            let Reported(findings, status) = work(project, all)?;
+            packages.push(findings);
+            Ok(status)
+        })?;
+        self.sarif.iter().try_for_each(|path| super::write_file(path, &report::sarif(&packages)))?;
+        self.junit.iter().try_for_each(|path| super::write_file(path, &report::junit(&packages)?))?;
+        Ok(status)
+    }
+}

@@ -1,0 +1,46 @@
+//! From chosen targets to fuzzers that are ready to start.
+
+use super::cargo_fuzz::CargoFuzz;
+use super::{Fuzzer, Pending};
+use crate::console::{self, count};
+use crate::project::Project;
+use crate::summary::Chosen;
+use anyhow::{Result, bail};
+use std::path::Path;
+
+/// Returns the targets that built. Their executables are copied, as the target folder may be shared.
+pub fn build<'a>(
+    project: &Project,
+    chosen: Vec<Chosen<'a>>,
+    sanitizer: &str,
+    folder: &Path,
+) -> Result<(Vec<Chosen<'a>>, Vec<Fuzzer>)> {
+    let cargo_fuzz = CargoFuzz::find_or_install(project)?;
+    console::status("Building", format_args!("{} with cargo-fuzz", count(chosen.len(), "target")));
+    let _lock = project.lock_work_dir()?;
+    let all_built = chosen.len() > 1 && cargo_fuzz.build(None, sanitizer)?.is_ok();
+    let (mut built, mut fuzzers, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    for (target, cases) in chosen {
+        if !all_built && let Err(errors) = cargo_fuzz.build(Some(&target.name), sanitizer)? {
+            failures.push(format!("cargo-fuzz cannot build `{}`\n\n{errors}", target.name));
+            continue;
+        }
+        let executable = folder.join(format!("fuzz-{}", target.name));
+        fs_err::copy(cargo_fuzz.executable(&target.name), &executable)?;
+        fuzzers.push(Fuzzer {
+            executable,
+            working_dir: project.dir.clone(),
+            temp_dir: folder.join("tmp"),
+            corpus_dir: crate::corpus::dir(project, &target.name),
+            pending: Pending::of(project, &target.name),
+            largest_seed: target.seeds().map(<[u8]>::len).max().unwrap_or(0),
+            weighs_cost: false,
+        });
+        built.push((target, cases));
+    }
+    if built.is_empty() {
+        bail!("{}\n\nlibFuzzer needs a C++ compiler; if there is none, install one", failures[0]);
+    }
+    failures.iter().for_each(console::warn);
+    Ok((built, fuzzers))
+}
