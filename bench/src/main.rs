@@ -5,9 +5,11 @@ mod conversion;
 mod cost;
 mod coverage;
 mod findings;
+mod history;
 mod known_panics;
 mod scale;
 mod search;
+mod solve;
 #[allow(dead_code, unused_imports)]
 #[path = "../../runtime/mirror/source/mod.rs"]
 mod source;
@@ -58,6 +60,12 @@ enum Table {
     Search,
     /// Coverage without each technique of the search
     Techniques,
+    /// Ten releases of one crate in one repository
+    History,
+    /// How well `solve` aims, what it costs, and what it adds to `run`
+    Solve,
+    /// When each of examples/puzzles falls
+    Puzzles,
 }
 
 pub struct Bench {
@@ -133,6 +141,9 @@ fn main() -> Result<()> {
         Table::KnownPanics => known_panics::table(&bench),
         Table::Search => search::table(&bench),
         Table::Techniques => search::techniques(&bench),
+        Table::History => history::table(&bench)?,
+        Table::Solve => solve::table(&bench),
+        Table::Puzzles => solve::puzzles(&bench)?,
         Table::Findings => findings::table(&bench),
     }
     Ok(())

@@ -6,6 +6,7 @@ use crate::subject::{Subject, succeed};
 use crate::throughput::{Pair, Race};
 use crate::{Bench, heading};
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 const SEEDS: [u64; 3] = [1, 2, 3];
 const CRATES: &[(&str, &str, Pair)] = &[
@@ -37,7 +38,7 @@ fn generated<'a>(bench: &'a Bench, name: &str, version: &str) -> Result<Subject<
 
 /// What `unitfuzz cov` says: the lines with code, those that the tests reach, and the corpus's.
 pub fn lines(subject: &Subject) -> Result<[Lines; 3]> {
-    let file = subject.dir.with_extension("lcov");
+    let file = subject.beside("lcov");
     succeed(subject.unitfuzz("cov").arg("--lcov").arg(&file))?;
     let lcov = fs_err::read_to_string(file)?;
     let (tests, corpus) = lcov.split_at(lcov.find("TN:corpus").context("the corpus has a part in the lcov file")?);
@@ -79,7 +80,7 @@ pub fn table(bench: &Bench) {
                 let [.., reached] = lines(&subject)?;
                 let missed = &(&theirs[0] | &tests) - &reached;
                 let missed: String = missed.iter().map(|(file, line)| format!("{}:{line}\n", file.display())).collect();
-                fs_err::write(subject.dir.with_extension("missed"), missed)?;
+                fs_err::write(subject.beside("missed"), missed)?;
                 Ok(reached.len())
             })
         };
@@ -88,21 +89,27 @@ pub fn table(bench: &Bench) {
     });
 }
 
-/// Each cell is libFuzzer's count of edges, which tells more apart than lines do.
+/// Each cell is libFuzzer's count of edges, which tells more apart than lines do. For the puzzles it is how many fall.
 pub fn techniques(bench: &Bench) {
     let names: Vec<String> = TECHNIQUES[1..].iter().map(|technique| format!("No {technique}")).collect();
     heading(&[&["Crate", "All"][..], &names.iter().map(String::as_str).collect::<Vec<_>>()].concat());
-    bench.in_parallel(chosen(bench), |&(name, version, _)| {
-        let subject = generated(bench, name, version)?;
+    let row = |name: &str, subject: Subject, figure: fn(&[Value]) -> Option<u64>| {
         let seeds = subject.corpus()?;
-        let edges = |without: &&str| {
-            let edges = median(|seed| {
+        let cell = |without: &&str| {
+            let figure = median(|seed| {
                 subject.reset_corpus(&seeds)?;
-                let lines = subject.search(bench.seconds, seed, &[], without)?;
-                lines.iter().find_map(|line| line["edges"].as_u64()).context("`run` prints its edges")
+                figure(&subject.search(bench.seconds, seed, &[], without)?).context("`run` prints its edges")
             });
-            edges.map(|edges| edges.to_string())
+            figure.map(|figure| figure.to_string())
         };
-        Ok(format!("| {name} | {} |", TECHNIQUES.iter().map(edges).collect::<Result<Vec<_>>>()?.join(" | ")))
+        Ok(format!("| {name} | {} |", TECHNIQUES.iter().map(cell).collect::<Result<Vec<_>>>()?.join(" | ")))
+    };
+    bench.in_parallel(chosen(bench), |&(name, version, _)| {
+        row(name, generated(bench, name, version)?, |lines| lines.iter().find_map(|line| line["edges"].as_u64()))
+    });
+    bench.in_parallel(vec!["examples/puzzles"], |path| {
+        let subject = Subject::copy(bench, "search", path)?;
+        succeed(&mut subject.unitfuzz("gen"))?;
+        row("puzzles", subject, |lines| Some(lines.iter().filter(|line| line["reason"] == "finding").count() as u64))
     });
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 thread_local! {
@@ -57,6 +57,21 @@ impl<'a> Subject<'a> {
         command
     }
 
+    /// A file next to the crate. One inside it would make `run` generate again.
+    pub fn beside(&self, extension: &str) -> PathBuf {
+        format!("{}.{extension}", self.dir.display()).into()
+    }
+
+    /// A fresh copy of a package of this repository, without its generated crate.
+    pub fn copy(bench: &'a Bench, folder: &str, path: &str) -> Result<Self> {
+        let (from, dir) =
+            (Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path), bench.work_dir.join(folder).join(path));
+        let _ = std::fs::remove_dir_all(&dir);
+        fs_err::create_dir_all(&dir)?;
+        succeed(Command::new("cp").arg("-r").args([from.join("Cargo.toml"), from.join("src")]).arg(&dir))?;
+        Ok(Subject::at(bench, dir))
+    }
+
     pub fn target_dir(&self) -> PathBuf {
         let first = std::env::var_os("CARGO_TARGET_DIR").map_or(self.bench.work_dir.join("target"), PathBuf::from);
         if LANE.get() == 0 { first } else { format!("{}{}", first.display(), LANE.get() + 1).into() }
@@ -98,10 +113,15 @@ impl<'a> Subject<'a> {
 
     /// All that `run` prints. `without` names techniques of the search.
     pub fn search(&self, seconds: u64, seed: u64, flags: &[&str], without: &str) -> Result<Vec<Value>> {
+        self.seek("run", seconds, seed, flags, without)
+    }
+
+    /// The same for `run` or `solve`.
+    pub fn seek(&self, command: &str, seconds: u64, seed: u64, flags: &[&str], without: &str) -> Result<Vec<Value>> {
         let mut run = self.isolated(&self.bench.unitfuzz);
-        run.args(["run", "--message-format=json", "-j1", &format!("--seed={seed}"), &format!("--time={seconds}s")]);
+        run.args([command, "--message-format=json", "-j1", &format!("--seed={seed}"), &format!("--time={seconds}s")]);
         let output = run.args(flags).env("UNITFUZZ_WITHOUT", without).output()?;
-        fs_err::write(self.dir.join("run.log"), &output.stderr)?;
+        fs_err::write(self.beside("log"), &output.stderr)?;
         ensure!(matches!(output.status.code(), Some(0 | 100)), "{}", String::from_utf8_lossy(&output.stderr));
         json_lines(&String::from_utf8(output.stdout)?)
     }
@@ -113,7 +133,12 @@ impl<'a> Subject<'a> {
     }
 
     pub fn corpus(&self) -> Result<Files> {
-        read_files(walkdir::WalkDir::new(self.fuzz_dir().join("corpus")))
+        self.files_in("corpus")
+    }
+
+    /// Of a folder of the generated crate.
+    pub fn files_in(&self, folder: &str) -> Result<Files> {
+        read_files(walkdir::WalkDir::new(self.fuzz_dir().join(folder)))
     }
 
     /// Forgets what runs have found.

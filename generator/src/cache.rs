@@ -41,7 +41,8 @@ impl Fingerprint {
         if path.extension().is_some_and(|extension| extension == "rs" || extension == "toml") {
             return self.add_content(path);
         }
-        let state = path.metadata().map(|metadata| (metadata.len(), metadata.mtime(), metadata.mtime_nsec(), metadata.ino()));
+        let state =
+            path.metadata().map(|metadata| (metadata.len(), metadata.mtime(), metadata.mtime_nsec(), metadata.ino()));
         self.0.update(format!("{path:?} {:?}\n", state.ok()).as_bytes());
     }
 

@@ -56,8 +56,12 @@ impl Cargo {
         self.tool("CARGO", "cargo")
     }
 
+    pub fn rustc_command(&self) -> Command {
+        self.tool("RUSTC", "rustc")
+    }
+
     pub fn rustc(&self, arguments: &[&str]) -> Result<String> {
-        let output = process::capture(self.tool("RUSTC", "rustc").args(arguments), None)?;
+        let output = process::capture(self.rustc_command().args(arguments), None)?;
         ensure!(output.succeeded(), "rustc does not run\n{}", output.stderr);
         Ok(output.stdout)
     }
@@ -113,7 +117,10 @@ pub fn rustflags_of_environment() -> Option<Vec<String>> {
 impl Build {
     /// Runs a `cargo build` as far as it goes.
     pub fn run(command: &mut Command) -> Result<Build> {
-        let output = process::capture(command.args(["--keep-going", "--message-format", "json"]), None)?;
+        Build::read(process::capture(command.args(["--keep-going", "--message-format", "json"]), None)?)
+    }
+
+    pub fn read(output: process::Output) -> Result<Build> {
         let mut build = Build {
             succeeded: output.succeeded(),
             artifacts: Vec::new(),

@@ -64,7 +64,9 @@ pub fn count(number: usize, noun: &str) -> String {
 /// Text that a test or the fuzzer made, with nothing left in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
     let is_hidden = |c: char| c.is_control() || (!c.is_ascii() && !is_shown_by_debug(c));
-    text.chars().map(|c| if is_hidden(c) && c != '\n' { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| if is_hidden(c) && c != '\n' { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
 }
 
 /// std knows which characters have no glyph, such as those that reverse the direction of text.

@@ -43,13 +43,20 @@ macro_rules! template {
 
 /// The top of the git repository, or else of the workspace.
 fn root(project: &Project) -> PathBuf {
-    let top = process::capture(Command::new("git").args(["rev-parse", "--show-toplevel"]).current_dir(&project.dir), None);
-    top.ok().filter(process::Output::succeeded).map_or(project.workspace_dir.clone(), |top| top.stdout.trim_end_matches('\n').into())
+    let top =
+        process::capture(Command::new("git").args(["rev-parse", "--show-toplevel"]).current_dir(&project.dir), None);
+    top.ok()
+        .filter(process::Output::succeeded)
+        .map_or(project.workspace_dir.clone(), |top| top.stdout.trim_end_matches('\n').into())
 }
 
 /// Quoting keeps text as text in YAML and in the shell, but CI systems expand `$` before either.
 fn plain(text: String) -> Result<String> {
-    ensure!(!text.contains(|c: char| c == '$' || c.is_control()), "`{}` has a `$` or a control character, which CI systems would interpret", console::printable(&text));
+    ensure!(
+        !text.contains(|c: char| c == '$' || c.is_control()),
+        "`{}` has a `$` or a control character, which CI systems would interpret",
+        console::printable(&text)
+    );
     Ok(text)
 }
 
@@ -61,7 +68,8 @@ pub fn render(system: System, options: &Options, projects: &[Project]) -> Result
         Ok(context!(name => project.package.name.as_str(), dir => dir?, fuzz_dir => fuzz_dir?, rustflags))
     };
     let packages: Vec<Value> = projects.iter().map(describe).collect::<Result<_>>()?;
-    let (name, unitfuzz_git) = (first.name.to_lowercase().replace('_', "-"), options.unitfuzz_git.clone().map(plain).transpose()?);
+    let (name, unitfuzz_git) =
+        (first.name.to_lowercase().replace('_', "-"), options.unitfuzz_git.clone().map(plain).transpose()?);
     let mut values = context!(name, packages, unitfuzz_git);
     let (templates, next_step): (&[(&str, &str)], _) = match system {
         System::Github => (&[(".github/workflows/unitfuzz.yml", template!("github.yml"))], "Commit it.".to_owned()),
@@ -94,6 +102,7 @@ pub fn render(system: System, options: &Options, projects: &[Project]) -> Result
     environment.add_filter("yaml", |text: &str| serde_json::Value::from(text).to_string());
     environment.add_filter("shell", |text: &str| shlex::try_quote(text).map_or_else(|_| String::new(), String::from));
     environment.add_function("github", |expression: &str| format!("${{{{ {expression} }}}}"));
-    let files = templates.iter().map(|(path, template)| Ok((root.join(path), environment.render_str(template, &values)?)));
+    let files =
+        templates.iter().map(|(path, template)| Ok((root.join(path), environment.render_str(template, &values)?)));
     Ok(Export { files: files.collect::<Result<_>>()?, next_step })
 }

@@ -25,6 +25,7 @@ mod replay;
 mod report;
 mod scratch;
 mod shared;
+mod solve;
 mod suite;
 mod summary;
 mod syntax;
@@ -38,6 +39,9 @@ use std::process::ExitCode;
 const STACK_SIZE: usize = 1 << 30;
 
 fn main() -> ExitCode {
+    if let Some(status) = solve::link_if_asked() {
+        return status;
+    }
     let worker = std::thread::Builder::new().name("unitfuzz".into()).stack_size(STACK_SIZE).spawn(cli::main);
     worker.expect("a thread can be started").join().unwrap_or(ExitCode::from(cli::Status::Failed as u8))
 }

@@ -46,7 +46,7 @@ pub fn build_programs_with(
         })?;
         let executable = folder.join(format!("replay-{target}"));
         fs_err::copy(built, &executable)?;
-        Ok(Program { executable, working_dir: project.dir.clone(), temp_dir: folder.join("tmp"), profile: None })
+        Ok(Program::new(executable, project.dir.clone(), folder.join("tmp")))
     };
     targets.iter().map(program).collect()
 }
@@ -89,6 +89,8 @@ pub struct Program {
     pub temp_dir: PathBuf,
     /// Where an instrumented build writes its counters.
     pub profile: Option<PathBuf>,
+    /// Where a traced build writes each run's trace.
+    pub trace: Option<PathBuf>,
 }
 
 pub struct Replayer {
@@ -106,6 +108,10 @@ struct Process {
 }
 
 impl Program {
+    pub fn new(executable: PathBuf, working_dir: PathBuf, temp_dir: PathBuf) -> Program {
+        Program { executable, working_dir, temp_dir, profile: None, trace: None }
+    }
+
     /// For many runs of which only the cost and the laws matter.
     pub fn start_trial(&self, timeout: Duration) -> Result<Replayer> {
         Ok(Replayer { examines: false, ..self.start(timeout)? })
@@ -129,6 +135,7 @@ impl Replayer {
         command.current_dir(&self.program.working_dir).env("TMPDIR", &self.program.temp_dir).env("RUST_BACKTRACE", "0");
         command.envs((!self.examines).then_some((report::UNEXAMINED_VAR, "1")));
         command.envs(self.program.profile.iter().map(|pattern| ("LLVM_PROFILE_FILE", pattern)));
+        command.envs(self.program.trace.iter().map(|file| (crate::shared::trace::FILE_VAR, file)));
         command.env(report::TIMEOUT_VAR, self.timeout.as_millis().to_string());
         let mut child =
             Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.try_clone()?))?;

@@ -8,5 +8,7 @@ pub mod report;
 pub mod rng;
 #[path = "../../runtime/mirror/source/mod.rs"]
 pub mod source;
+#[path = "../../runtime/tracer/format.rs"]
+pub mod trace;
 #[path = "../../runtime/src/wire/mod.rs"]
 pub mod wire;

@@ -46,7 +46,9 @@ fn shards_merge_and_what_they_found_is_checked_and_reported_as_text() {
     assert_eq!(covered.rows("unreached", &["name"]), ["untested"]);
     assert!(package.read("out.html").contains("&lt;script&gt;") && !package.read("out.html").contains("<script"));
     assert!(package.read("out.lcov").contains("TN:corpus\nSF:src/lib.rs\nDA:1,"));
-    Ran::of(package.command("unitfuzz cov").env("LLVM_COV", "absent")).exits(101).says("rustup component add llvm-tools");
+    Ran::of(package.command("unitfuzz cov").env("LLVM_COV", "absent"))
+        .exits(101)
+        .says("rustup component add llvm-tools");
 
     package.run("unitfuzz run --since HEAD").exits(0).says("no case reaches what has changed");
     package.replace("src/lib.rs", "whole / 2", "whole >> 1");

@@ -12,4 +12,5 @@ mod packages;
 mod regeneration;
 mod search;
 mod shapes;
+mod solve;
 mod support;

@@ -95,7 +95,9 @@ impl Package {
     /// Makes it a git repository with one commit.
     pub fn commit(&self) {
         let commit = "git -c user.name=test -c user.email=test@example.org -c commit.gpgsign=false commit -m all";
-        ["git init --initial-branch main", "git add .", commit].into_iter().for_each(|line| drop(self.run(line).exits(0)));
+        ["git init --initial-branch main", "git add .", commit]
+            .into_iter()
+            .for_each(|line| drop(self.run(line).exits(0)));
     }
 
     pub fn tree(&self) -> Tree {

@@ -3,7 +3,7 @@
 use crate::report::{self, Cause, Kind, Problem};
 use crate::sources::{Function, Owner};
 use crate::stack::{self, Stack};
-use crate::{Outcome, Target, confine, harness};
+use crate::{Outcome, Target, confine, harness, symbolic};
 use std::collections::BTreeMap;
 use std::panic::PanicHookInfo;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -156,6 +156,10 @@ pub fn note(kind: Kind, message: String, stack: impl FnOnce() -> Stack) {
 }
 
 fn panicked(target: &Target, panic: &PanicHookInfo) {
+    if symbolic::IS_TRACED {
+        // The ordinary build judges this input.
+        return symbolic::reach(symbolic::Moment::End);
+    }
     let mut seen = seen();
     let (None, false, Some(location)) = (&seen.first_panic, REJECTED.load(Relaxed), panic.location()) else {
         return;

@@ -15,6 +15,7 @@ mod replay;
 pub mod report;
 pub mod sources;
 mod stack;
+mod symbolic;
 
 #[cfg(not(search_apart))]
 mod search;

@@ -7,6 +7,7 @@
 use crate::judge::{self, Verdict};
 use crate::report::{self, Frame, Kind, Problem, write_line};
 use crate::stack::{self, Stack};
+use crate::symbolic::{self, Moment};
 use crate::{Cases, Input, confine, engine};
 use std::ffi::{c_char, c_int};
 use std::fs::File;
@@ -69,6 +70,7 @@ fn serve() -> std::io::Result<()> {
     // The first call loads the unwinder, which a signal handler must not do.
     stack::addresses();
     limit_memory(MEMORY_LIMIT);
+    symbolic::reach(Moment::BeforeConfinement);
     confine::apply();
     let timeout = std::env::var(report::TIMEOUT_VAR).ok().and_then(|millis| millis.parse().ok());
     loop {
@@ -85,12 +87,20 @@ fn serve() -> std::io::Result<()> {
 
 fn answer<C: Cases>(bytes: &[u8]) -> String {
     let mut text = String::new();
+    symbolic::reach(Moment::BeforeDecoding);
     let Ok(input) = Input::<C>::decode(bytes) else {
+        symbolic::reach(Moment::End);
         return text;
     };
-    write_line(&mut text, &[&"decoded", &format!("{input:?}")]);
+    if !symbolic::IS_TRACED {
+        write_line(&mut text, &[&"decoded", &format!("{input:?}")]);
+    }
     let started = cpu_time();
-    let verdict = judge::iteration(|| C::run(&input.case));
+    let verdict = judge::iteration(|| {
+        symbolic::reach(Moment::BeforeHarness);
+        C::run(&input.case)
+    });
+    symbolic::reach(Moment::End);
     write_line(&mut text, &[&"cost", &(cpu_time() - started).as_micros(), &peak_memory_kb()]);
     for (law, held) in judge::take_laws() {
         write_line(&mut text, &[&"law", &law, &held]);
@@ -137,6 +147,7 @@ fn set_alarm(after: Duration) {
 
 /// Not async-signal-safe. The process is lost anyway, and unitfuzz ends one that gets stuck here.
 extern "C" fn on_signal(signal: c_int) {
+    symbolic::reach(Moment::End);
     limit_memory(u64::MAX);
     let sources = engine::target().sources;
     let (kind, message, frames) = match signal {

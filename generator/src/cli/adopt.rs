@@ -22,7 +22,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
     let (project, (target, case)) = match &matching[..] {
         [only] => only,
         [] => bail!("there is no case `{}`; `unitfuzz list` shows them", arguments.case),
-        [(_, (target, case)), ..] => bail!("several cases are called `{case}`; name one as `{target}::{case}`, and its package with -p"),
+        [(_, (target, case)), ..] => {
+            bail!("several cases are called `{case}`; name one as `{target}::{case}`, and its package with -p")
+        }
     };
     let _lock = project.lock()?;
     let own = adopted::adopt(&project.fuzz_dir, &Record::load(&project.fuzz_dir)?, target, case)?;

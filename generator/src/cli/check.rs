@@ -27,14 +27,20 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
 }
 
 fn check(common: &Common, generation: &Generation, project: &Project) -> Result<Reported> {
-    ensure!(output::is_ours(&project.fuzz_dir), super::NothingToFuzz(format!("{} has no corpus yet; run `unitfuzz gen`", project.package.name)));
+    ensure!(
+        output::is_ours(&project.fuzz_dir),
+        super::NothingToFuzz(format!("{} has no corpus yet; run `unitfuzz gen`", project.package.name))
+    );
     let (_lock, earlier) = (project.lock()?, findings::load_all(&project.fuzz_dir)?);
     let summary = generation.summary(project)?;
     if !has_same_cases(&Record::load(&project.fuzz_dir)?, &summary) {
-        console::error("the tests have changed since the fuzz crate was generated, so nothing was replayed; run `unitfuzz gen`");
+        console::error(
+            "the tests have changed since the fuzz crate was generated, so nothing was replayed; run `unitfuzz gen`",
+        );
         return Ok(Reported::new(project, &[], Vec::new(), Status::Findings));
     }
-    let (chosen, config, folder) = (generation.choose(&summary)?, Config::load(&project.fuzz_dir)?, project.temp_dir()?);
+    let (chosen, config, folder) =
+        (generation.choose(&summary)?, Config::load(&project.fuzz_dir)?, project.temp_dir()?);
     let names = crate::summary::names(&chosen);
     let (mut triage, mut replayed) = (Triage::new(project, &config), 0);
     triage.shrinks = false;
@@ -51,7 +57,8 @@ fn check(common: &Common, generation: &Generation, project: &Project) -> Result<
     console::status("Replayed", count(replayed, "input"));
     let found = triage.finish();
     // What is new is stored, so that `repro` can be asked for it. Otherwise nothing is written.
-    let is_news = |finding: &&Finding| finding.fails_the_run() && !earlier.iter().any(|old| old.id == finding.id && !old.fixed);
+    let is_news =
+        |finding: &&Finding| finding.fails_the_run() && !earlier.iter().any(|old| old.id == finding.id && !old.fixed);
     found.iter().filter(is_news).try_for_each(|finding| findings::save(&project.fuzz_dir, finding))?;
     findings::report(project, &found, common.wants_json(), false);
     let status = Status::of_findings(&found);
@@ -63,7 +70,8 @@ fn has_same_cases(record: &Record, summary: &Summary) -> bool {
         let recorded = record.previous(&target.name).names;
         target.cases.iter().all(|case| recorded.contains_key(&CaseId(case.id)))
     };
-    summary.targets.iter().all(is_recorded) && record.live_cases().count() == summary.targets.iter().map(|target| target.cases.len()).sum::<usize>()
+    summary.targets.iter().all(is_recorded)
+        && record.live_cases().count() == summary.targets.iter().map(|target| target.cases.len()).sum::<usize>()
 }
 
 /// Returns how many inputs it ran.
@@ -79,7 +87,11 @@ fn replay_corpus(project: &Project, triage: &mut Triage, examiner: &Examiner, ca
         }
     }
     if strays > 0 {
-        console::warn(format_args!("no case of `{}` takes {} of its corpus, which were not run", examiner.target.name, count(strays, "file")));
+        console::warn(format_args!(
+            "no case of `{}` takes {} of its corpus, which were not run",
+            examiner.target.name,
+            count(strays, "file")
+        ));
     }
     Ok(replayed)
 }

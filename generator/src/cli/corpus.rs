@@ -24,7 +24,9 @@ pub enum Action {
 
 pub fn run(common: &Common, action: &Action) -> Result<Status> {
     match action {
-        Action::Shrink(generation) => common.for_each_package(|project, all| shrink(project, &generation.among(project, all))),
+        Action::Shrink(generation) => {
+            common.for_each_package(|project, all| shrink(project, &generation.among(project, all)))
+        }
         Action::Merge { folders } => {
             let [project] = &common.projects()?[..] else { anyhow::bail!("name the package to merge into with -p") };
             let _lock = project.lock()?;
@@ -50,28 +52,49 @@ fn shrink(project: &Project, generation: &Generation) -> Result<Status> {
                 fs_err::remove_file(path)?;
             }
         }
-        console::status("Shrunk", format_args!("{} from {} to {}", target.name, count(files.len(), "input"), kept.len()));
+        console::status(
+            "Shrunk",
+            format_args!("{} from {} to {}", target.name, count(files.len(), "input"), kept.len()),
+        );
     }
     Ok(Status::Done)
 }
 
 fn merge(project: &Project, folder: &Path) -> Result<()> {
-    ensure!(folder.join("corpus").is_dir(), "{} has no corpus; give the folder that holds corpus/ and findings/", folder.display());
+    ensure!(
+        folder.join("corpus").is_dir(),
+        "{} has no corpus; give the folder that holds corpus/ and findings/",
+        folder.display()
+    );
     ensure!(output::is_ours(&project.fuzz_dir), "there is no fuzz crate to merge into; run `unitfuzz gen`");
     // Loading them refuses a newer format before anything is copied.
     let (record, theirs) = (Record::load(&project.fuzz_dir)?, findings::load_all(folder)?);
-    let targets: BTreeSet<String> = Record::load(folder)?.live_cases().chain(record.live_cases()).map(|(target, _)| target).collect();
+    let targets: BTreeSet<String> =
+        Record::load(folder)?.live_cases().chain(record.live_cases()).map(|(target, _)| target).collect();
     let mut new = Vec::new();
     for target in targets {
         for (_, input) in corpus::files_in(&folder.join("corpus").join(&target))? {
-            new.extend(Some((corpus::dir(project, &target).join(output::sha1(&input)), input)).filter(|(own, _)| !own.exists()));
+            new.extend(
+                Some((corpus::dir(project, &target).join(output::sha1(&input)), input))
+                    .filter(|(own, _)| !own.exists()),
+            );
         }
     }
     new.iter().try_for_each(|(path, input)| output::write_if_changed(path, input))?;
     let own = findings::load_all(&project.fuzz_dir)?;
-    let is_news = |finding: &&findings::Finding| !own.iter().any(|known| known.id == finding.id && (finding.fixed || !known.fixed));
+    let is_news = |finding: &&findings::Finding| {
+        !own.iter().any(|known| known.id == finding.id && (finding.fixed || !known.fixed))
+    };
     let found: Vec<_> = theirs.iter().filter(is_news).collect();
     found.iter().try_for_each(|finding| findings::save(&project.fuzz_dir, finding))?;
-    console::status("Merged", format_args!("{} and {} from {}", count(new.len(), "new input"), count(found.len(), "finding"), folder.display()));
+    console::status(
+        "Merged",
+        format_args!(
+            "{} and {} from {}",
+            count(new.len(), "new input"),
+            count(found.len(), "finding"),
+            folder.display()
+        ),
+    );
     Ok(())
 }

@@ -36,7 +36,12 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
         }
         lcov += &coverage.lcov(project);
         let findings = super::findings::load(project)?;
-        pages.extend(arguments.html.is_some().then(|| Page::new(project, &summary, &coverage, &findings, &timeline::load(project))));
+        pages.extend(
+            arguments
+                .html
+                .is_some()
+                .then(|| Page::new(project, &summary, &coverage, &findings, &timeline::load(project))),
+        );
         Ok(Status::Done)
     })?;
     arguments.lcov.iter().try_for_each(|path| super::write_file(path, &lcov))?;

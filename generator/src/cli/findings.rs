@@ -2,10 +2,10 @@
 
 use super::reports::{Reported, Reports};
 use super::{Common, Status};
-use crate::output::Record;
 use crate::config::Config;
 use crate::console;
 use crate::findings::{self, Finding};
+use crate::output::Record;
 use crate::project::Project;
 use anyhow::{Context, Result, ensure};
 

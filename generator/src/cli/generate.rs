@@ -97,14 +97,21 @@ impl Generation {
             selection.matches(&case.name) || case.seeds.iter().any(|seed| selection.matches(&seed.test))
         };
         let targets = summary.targets.iter().filter(|target| selection.includes_fuzz_target(&target.name));
-        let chosen = targets
-            .map(|target| (target, target.cases.iter().filter(is_chosen).map(|case| CaseId(case.id)).collect::<Vec<_>>()));
+        let chosen = targets.map(|target| {
+            (target, target.cases.iter().filter(is_chosen).map(|case| CaseId(case.id)).collect::<Vec<_>>())
+        });
         let chosen: Vec<Chosen> = chosen.filter(|(_, cases)| !cases.is_empty()).collect();
         ensure!(!chosen.is_empty(), NothingToFuzz("no fuzzed test matches; `unitfuzz list` shows them all".to_owned()));
         Ok(chosen)
     }
 
-    fn update(&self, project: &Project, selection: &Selection, mode: Mode, show: impl Fn(&Summary)) -> Result<(Summary, Status)> {
+    fn update(
+        &self,
+        project: &Project,
+        selection: &Selection,
+        mode: Mode,
+        show: impl Fn(&Summary),
+    ) -> Result<(Summary, Status)> {
         let started = Instant::now();
         if mode != Mode::Check {
             output::check_writable(&project.fuzz_dir)?;
@@ -181,7 +188,10 @@ pub fn run(common: &Common, arguments: &Arguments, project: &Project, all: &[Pro
 
 fn report_stale(project: &Project, paths: &[&PathBuf]) {
     const MOST_SHOWN: usize = 10;
-    let shown = paths.iter().take(MOST_SHOWN).map(|path| format!("\n    {}", project.shown(&project.fuzz_dir.join(path)).display()));
+    let shown = paths
+        .iter()
+        .take(MOST_SHOWN)
+        .map(|path| format!("\n    {}", project.shown(&project.fuzz_dir.join(path)).display()));
     let (files, shown) = (count(paths.len(), "file"), shown.collect::<String>());
     console::error(format_args!("the fuzz crate is out of date; run `unitfuzz gen`, which changes {files}:{shown}"));
 }

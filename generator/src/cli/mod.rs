@@ -13,6 +13,7 @@ mod reports;
 mod repro;
 mod run;
 mod search;
+mod solve;
 
 use crate::console::{self, Verbosity};
 use crate::findings::Finding;
@@ -67,6 +68,8 @@ enum Command {
     List(generate::Generation),
     /// Fuzz every case for a time, and report what was found
     Run(run::Arguments),
+    /// Ask Z3 for inputs that take the branches which the corpus does not
+    Solve(solve::Arguments),
     /// Show what earlier runs found
     Findings(findings::Arguments),
     /// Replay a finding, or turn it into a plain test
@@ -189,6 +192,7 @@ pub fn main() -> ExitCode {
             common.for_each_package(|project, all| list::run(&common, &generation.among(project, all), project))
         }
         Command::Run(arguments) => run::run(&common, &arguments),
+        Command::Solve(arguments) => solve::run(&common, &arguments),
         Command::Findings(arguments) => findings::run(&common, &arguments),
         Command::Repro(arguments) => repro::run(&common, &arguments),
         Command::Cov(arguments) => cov::run(&common, &arguments),

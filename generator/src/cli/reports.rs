@@ -25,7 +25,11 @@ pub struct Reported(PackageFindings, Status);
 impl Reported {
     pub fn new(project: &Project, chosen: &[Chosen], findings: Vec<Finding>, status: Status) -> Reported {
         let cases = chosen.iter().flat_map(|(target, ids)| {
-            target.cases.iter().filter(|case| ids.contains(&CaseId(case.id))).map(|case| (target.name.clone(), case.name.clone()))
+            target
+                .cases
+                .iter()
+                .filter(|case| ids.contains(&CaseId(case.id)))
+                .map(|case| (target.name.clone(), case.name.clone()))
         });
         Reported(PackageFindings::new(project, cases.collect(), findings), status)
     }

@@ -6,6 +6,7 @@ use super::{Common, Status};
 use crate::console::{self, count};
 use crate::hunt::{self, Figures, Search};
 use crate::project::Project;
+use crate::solve::{Prerequisites, Solving};
 use crate::{findings, replay, timeline};
 use anyhow::{Result, ensure};
 use std::time::SystemTime;
@@ -17,6 +18,9 @@ pub struct Arguments {
     /// Also look for inputs that take far more time or memory for their size than the tests' own
     #[arg(long)]
     cost: bool,
+    /// Turn to the solver whenever coverage stalls
+    #[arg(long)]
+    solve: bool,
     /// [default: address where the toolchain has it, otherwise none]
     #[arg(short, long, value_parser = ["address", "none"])]
     sanitizer: Option<String>,
@@ -36,6 +40,7 @@ fn fuzz(common: &Common, arguments: &Arguments, project: &Project, all: &[Projec
         has_sanitizers || sanitizer == "none",
         "AddressSanitizer needs a nightly toolchain; run `rustup run nightly unitfuzz run`, or leave out --sanitizer"
     );
+    let prerequisites = arguments.solve.then(|| Prerequisites::check(project)).transpose()?;
     // Findings that cannot be read stop it now, and not after the search.
     findings::load_all(&project.fuzz_dir)?;
     let (summary, folder) = (arguments.scope.generation.among(project, all).refresh(project)?, project.temp_dir()?);
@@ -46,6 +51,8 @@ fn fuzz(common: &Common, arguments: &Arguments, project: &Project, all: &[Projec
     let (chosen, mut fuzzers) = hunt::build(project, chosen, sanitizer, folder.path())?;
     fuzzers.iter_mut().for_each(|fuzzer| fuzzer.weighs_cost = arguments.cost);
     let programs = replay::build_programs(project, &crate::summary::names(&chosen), folder.path())?;
+    let prepare = |met| Solving::prepare(met, project, &chosen, &programs, folder.path(), (workers, seed));
+    let mut solving = prerequisites.map(prepare).transpose()?;
 
     let cases: Vec<_> = chosen.iter().map(|(_, cases)| cases.clone()).collect();
     console::status(
@@ -58,10 +65,12 @@ fn fuzz(common: &Common, arguments: &Arguments, project: &Project, all: &[Projec
         ),
     );
     let started = SystemTime::now();
-    let outcome = Search { fuzzers: &fuzzers, cases, time, workers, seed }.run().and_then(|history| {
-        history.last().filter(|_| common.wants_json()).into_iter().for_each(|last| print_json(project, last));
-        timeline::extend(project, &history)
-    });
+    let outcome =
+        Search { fuzzers: &fuzzers, cases, time, workers, seed, solving: solving.as_mut() }.run().and_then(|history| {
+            history.last().filter(|_| common.wants_json()).into_iter().for_each(|last| print_json(project, last));
+            timeline::extend(project, &history)
+        });
+    solving.iter().for_each(|solving| super::solve::report_tally(common, project, solving));
     let sanitized = if sanitizer == "none" { &[][..] } else { &fuzzers };
     Ended { project, chosen: &chosen, programs, sanitized, started }.report(common, outcome)
 }

@@ -39,11 +39,7 @@ impl Llvm {
                 )
             })
         };
-        let llvm = Llvm {
-            cov: tool("llvm-cov")?,
-            profdata: tool("llvm-profdata")?,
-            folder: project.temp_dir()?,
-        };
+        let llvm = Llvm { cov: tool("llvm-cov")?, profdata: tool("llvm-profdata")?, folder: project.temp_dir()? };
         fs_err::write(llvm.path("rustc"), WRAPPER)?;
         fs_err::set_permissions(llvm.path("rustc"), std::fs::Permissions::from_mode(0o755))?;
         fs_err::create_dir(llvm.path("profiles"))?;

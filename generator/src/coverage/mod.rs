@@ -7,9 +7,10 @@ mod sources;
 
 pub use changes::cases_reaching_changes;
 
+use crate::findings::{self, Finding};
 use crate::options::Selection;
 use crate::project::Project;
-use crate::summary::Summary;
+use crate::summary::{Summary, TargetSummary};
 use crate::{console, corpus};
 use anyhow::Result;
 use meter::Meter;
@@ -76,8 +77,12 @@ impl Coverage {
         let meter = Meter::new(project)?;
         let by_tests = meter.tests(selection)?;
         let targets: Vec<&str> = summary.targets.iter().map(|target| target.name.as_str()).collect();
-        let inputs: Vec<Vec<Vec<u8>>> =
-            summary.targets.iter().map(|target| corpus::inputs(project, target)).collect::<Result<_>>()?;
+        let found = findings::load_all(&project.fuzz_dir)?;
+        let of_target = |target: &TargetSummary| {
+            let failing = found.iter().filter(|finding| finding.target == target.name).map(Finding::input_bytes);
+            corpus::inputs(project, target)?.into_iter().map(Ok).chain(failing).collect()
+        };
+        let inputs: Vec<Vec<Vec<u8>>> = summary.targets.iter().map(of_target).collect::<Result<_>>()?;
         console::status(
             "Measuring",
             format_args!("what the corpus's {} reach", console::count(inputs.iter().map(Vec::len).sum(), "input")),

@@ -11,7 +11,7 @@ macro_rules! sources {
 
 const RUNTIME: &[(&str, &str)] = &sources!("runtime/src/" => "runtime/src/":
     "lib.rs" "apart.rs" "case.rs" "engine.rs" "exit.rs" "field.rs" "future.rs" "harness.rs" "judge.rs" "once.rs" "replay.rs"
-    "report.rs" "sources.rs" "stack.rs"
+    "report.rs" "sources.rs" "stack.rs" "symbolic.rs"
     "confine/mod.rs" "confine/attempts.rs" "confine/environment.rs" "confine/kernel.rs" "confine/sanitizer.rs"
     "confine/scratch.rs"
     "search/mod.rs" "search/cost.rs" "search/coverage.rs" "search/hooks.rs" "search/neighbours.rs" "search/operands.rs"

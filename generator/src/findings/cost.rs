@@ -1,7 +1,7 @@
 //! Confirms that an input costs far more for its size than any seed of its case.
 
 use crate::replay::{Outcome, Program};
-use crate::shared::report::{Kind, Problem};
+use crate::shared::report::{Frame, Kind, Problem};
 use crate::summary::TargetSummary;
 use anyhow::Result;
 use std::time::Duration;
@@ -31,11 +31,18 @@ pub fn confirm(program: &Program, target: &TargetSummary, input: &[u8], timeout:
         return Ok(None);
     };
     let (resource, ratio) = (["time", "memory"][what], ratio(what));
-    // Cut short, the call is sampled as a hang is, which shows where the time goes.
-    let frames = match program.start(Duration::from_micros(own[0] as u64 / 4))?.run(input)?.outcome {
-        Outcome::Problem(hang) => hang.frames,
-        _ => Vec::new(),
-    };
+    let frames = busiest_frames(program, input, Duration::from_micros(own[0] as u64))?;
     let message = format!("too much {resource} for its size: {ratio:.0} times the most that a test's values take");
     Ok(Some(Problem { kind: Kind::Cost, message, frames, excuse: None }))
+}
+
+/// Cut short, the call is sampled as a hang is. A short one takes several runs to give enough samples.
+fn busiest_frames(program: &Program, input: &[u8], takes: Duration) -> Result<Vec<Frame>> {
+    let mut replayer = program.start((takes / 4).max(Duration::from_millis(1)))?;
+    for _ in 0..32 {
+        if let Outcome::Problem(hang) = replayer.run(input)?.outcome {
+            return Ok(hang.frames);
+        }
+    }
+    Ok(Vec::new())
 }

@@ -44,15 +44,20 @@ impl Review<'_> {
         let (project, target) = (self.project, examiner.target);
         for path in Pending::of(project, &target.name).inputs() {
             let candidate = read_candidate(&path, self.started)?;
-            let is_excused = candidate.seen.as_ref().is_some_and(|seen| seen.excuse.is_some() || seen.kind == Kind::Cost);
+            let is_excused =
+                candidate.seen.as_ref().is_some_and(|seen| seen.excuse.is_some() || seen.kind == Kind::Cost);
             if triage.add(examiner, &candidate)?.is_none() && !is_excused {
                 let name = format!("unconfirmed-{}", output::sha1(&candidate.input));
                 let kept = project.fuzz_dir.join("artifacts").join(&target.name).join(name);
                 output::write_if_changed(&kept, &candidate.input)?;
-                let (case, kept) = (target.case_of(&candidate.input).map_or("?", |case| &case.name), project.shown(&kept));
+                let (case, kept) =
+                    (target.case_of(&candidate.input).map_or("?", |case| &case.name), project.shown(&kept));
                 console::status(
                     "Dismissed",
-                    format_args!("an input of {case} that does not fail in a fresh process; it is kept as {}", kept.display()),
+                    format_args!(
+                        "an input of {case} that does not fail in a fresh process; it is kept as {}",
+                        kept.display()
+                    ),
                 );
             }
         }

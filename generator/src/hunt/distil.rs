@@ -15,7 +15,10 @@ impl Fuzzer {
         let folder = tempfile::tempdir_in(&self.temp_dir)?;
         let (kept, offered) = (folder.path().join("kept"), folder.path().join("offered"));
         [&kept, &offered].into_iter().try_for_each(fs_err::create_dir)?;
-        seeds.iter().try_for_each(|seed| write_if_changed(&kept.join(sha1(seed)), seed))?;
+        // A case's second run takes other branches in the runtime than its first, which is no reason to keep an input.
+        for (index, seed) in seeds.iter().chain(seeds).enumerate() {
+            write_if_changed(&kept.join(index.to_string()), seed)?;
+        }
         for (_, input) in corpus::files_in(&self.corpus_dir)? {
             write_if_changed(&offered.join(sha1(&input)), &input)?;
         }

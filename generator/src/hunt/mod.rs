@@ -8,9 +8,10 @@ mod fuzzer;
 mod pending;
 mod schedule;
 mod shard;
+mod stall;
 
-pub use display::Figures;
 pub use build::build;
+pub use display::Figures;
 pub use fuzzer::Fuzzer;
 pub use pending::{Pending, read_candidate};
 pub use shard::Shard;
@@ -18,12 +19,14 @@ pub use shard::Shard;
 use crate::shared::report::Kind;
 use crate::shared::rng::Rng;
 use crate::shared::wire::{self, CaseId};
+use crate::solve::Solving;
 use crate::{console, process};
 use anyhow::Result;
 use display::Display;
 use fuzzer::{Progress, Running};
 use pending::fatal_kind;
 use schedule::Schedule;
+use stall::Stall;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
@@ -32,13 +35,14 @@ use std::time::{Duration, Instant, SystemTime};
 const DEATHS_KEPT: usize = 3;
 const SAMPLES: u32 = 200;
 
-pub struct Search<'a> {
+pub struct Search<'a, 's> {
     pub fuzzers: &'a [Fuzzer],
     /// For each fuzzer.
     pub cases: Vec<Vec<CaseId>>,
     pub time: Duration,
     pub workers: usize,
     pub seed: u32,
+    pub solving: Option<&'a mut Solving<'s>>,
 }
 
 struct Turn {
@@ -61,10 +65,10 @@ struct State<'a> {
     warnings: BTreeSet<String>,
 }
 
-impl Search<'_> {
+impl Search<'_, '_> {
     /// Failing inputs are left in each fuzzer's pending folder, also after Ctrl-C. Returns how the
     /// figures grew.
-    pub fn run(self) -> Result<Vec<Figures>> {
+    pub fn run(mut self) -> Result<Vec<Figures>> {
         let mut state = State {
             fuzzers: self.fuzzers,
             schedule: Schedule::new(self.cases, self.time * self.workers as u32),
@@ -77,9 +81,17 @@ impl Search<'_> {
             warnings: BTreeSet::new(),
         };
         let (started, mut rng, mut turns) = (Instant::now(), Rng::new(self.seed), Vec::<Turn>::new());
-        let mut history: Vec<Figures> = Vec::new();
+        let (mut history, mut stall) = (Vec::<Figures>::new(), Stall::new(self.time));
         loop {
             process::check_interrupt()?;
+            if let Some(solving) = &mut self.solving
+                && let Some(time) = stall.solver_time(started.elapsed(), state.edges.iter().sum())
+            {
+                turns.drain(..).try_for_each(|turn| state.end(turn, false))?;
+                let before = solving.tally();
+                solving.work(time)?;
+                stall.solver_ended(started.elapsed(), solving.tally().new_inputs > before.new_inputs);
+            }
             let is_over = started.elapsed() >= self.time;
             for mut turn in std::mem::take(&mut turns) {
                 let has_died = turn.running.has_ended()?;

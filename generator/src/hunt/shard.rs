@@ -14,8 +14,10 @@ impl std::str::FromStr for Shard {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Shard> {
-        let numbers = text.split_once('/').and_then(|(own, all)| Some((own.parse::<u16>().ok()?, all.parse::<u16>().ok()?)));
-        let (own, all) = numbers.filter(|(own, all)| (1..=*all).contains(own)).context("give k/n, with k from 1 to n")?;
+        let numbers =
+            text.split_once('/').and_then(|(own, all)| Some((own.parse::<u16>().ok()?, all.parse::<u16>().ok()?)));
+        let (own, all) =
+            numbers.filter(|(own, all)| (1..=*all).contains(own)).context("give k/n, with k from 1 to n")?;
         Ok(Shard { index: usize::from(own) - 1, count: all.into() })
     }
 }

@@ -90,4 +90,3 @@ pub fn write_generated(dir: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> 
     }
     Ok(())
 }
-

@@ -72,7 +72,9 @@ impl Record {
         ensure!(
             record.corpus_format <= wire::FORMAT,
             "the corpus in {} has format {}, and this unitfuzz reads up to {}; upgrade unitfuzz",
-            fuzz_dir.display(), record.corpus_format, wire::FORMAT
+            fuzz_dir.display(),
+            record.corpus_format,
+            wire::FORMAT
         );
         Ok(record)
     }
@@ -182,7 +184,13 @@ impl Record {
             .iter()
             .filter(|(path, _)| path.as_os_str() != LOCKFILE)
             .map(|(path, text)| (path.clone(), sha1(text.as_bytes())));
-        Record { format: FORMAT, corpus_format: wire::FORMAT, selection: selection.clone(), targets, files: hashed.collect() }
+        Record {
+            format: FORMAT,
+            corpus_format: wire::FORMAT,
+            selection: selection.clone(),
+            targets,
+            files: hashed.collect(),
+        }
     }
 }
 

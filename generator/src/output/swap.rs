@@ -34,7 +34,9 @@ fn exchange(a: &Path, b: &Path) -> io::Result<()> {
 
 /// Links each file of `from`, build output apart, that `to` does not have.
 fn link_missing(from: &Path, to: &Path) -> io::Result<()> {
-    for entry in WalkDir::new(from).into_iter().filter_entry(|entry| entry.depth() != 1 || entry.file_name() != "target") {
+    for entry in
+        WalkDir::new(from).into_iter().filter_entry(|entry| entry.depth() != 1 || entry.file_name() != "target")
+    {
         let entry = entry?;
         let link = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
         if entry.file_type().is_dir() {
@@ -52,7 +54,8 @@ impl Changes {
     }
 
     pub fn apply(&self, dir: &Path) -> Result<()> {
-        let applied = self.apply_from(&workshop(dir), dir).with_context(|| format!("could not write {}", dir.display()));
+        let applied =
+            self.apply_from(&workshop(dir), dir).with_context(|| format!("could not write {}", dir.display()));
         remove_leftovers(dir);
         applied
     }
@@ -84,9 +87,13 @@ impl Changes {
     /// Writes everything aside first, so that a full disk changes nothing, and no linked file is written to.
     fn apply_in_place(&self, dir: &Path, aside: &Path) -> Result<()> {
         self.written.iter().try_for_each(|(path, bytes)| write_generated(aside, path, bytes))?;
-        self.written.keys().filter_map(|path| path.parent()).try_for_each(|folder| fs_err::create_dir_all(dir.join(folder)))?;
+        self.written
+            .keys()
+            .filter_map(|path| path.parent())
+            .try_for_each(|folder| fs_err::create_dir_all(dir.join(folder)))?;
         // The record goes last: until then it describes what an interrupted run leaves.
-        let (records, others): (Vec<_>, Vec<_>) = self.written.keys().partition(|path| path.as_os_str() == record::FILE);
+        let (records, others): (Vec<_>, Vec<_>) =
+            self.written.keys().partition(|path| path.as_os_str() == record::FILE);
         others.into_iter().chain(records).try_for_each(|path| fs_err::rename(aside.join(path), dir.join(path)))?;
         for path in &self.removed {
             fs_err::remove_file(dir.join(path))?;
@@ -139,7 +146,8 @@ mod tests {
         for delay in 0..60 {
             remove_leftovers(&dir);
             let mut command = Command::new(std::env::current_exe().unwrap());
-            let mut child = command.arg("a_kill_at_any_moment").env(FOLDER_VAR, &dir).stdout(Stdio::null()).spawn().unwrap();
+            let mut child =
+                command.arg("a_kill_at_any_moment").env(FOLDER_VAR, &dir).stdout(Stdio::null()).spawn().unwrap();
             while !workshop(&dir).exists() {
                 assert!(child.try_wait().unwrap().is_none());
             }

@@ -19,13 +19,20 @@ pub struct Update<'a> {
 
 impl<'a> Update<'a> {
     /// It writes what differs, and removes what an earlier run wrote and this one does not.
-    pub fn plan(fuzz_dir: &'a Path, generated: &Generated, selection: &Selection, previous: &'a Record) -> Result<Self> {
+    pub fn plan(
+        fuzz_dir: &'a Path,
+        generated: &Generated,
+        selection: &Selection,
+        previous: &'a Record,
+    ) -> Result<Self> {
         let Generated { files, summary } = generated;
         let mut carried = Carried::plan(fuzz_dir, previous, summary)?;
         let mut written: BTreeMap<PathBuf, Vec<u8>> =
             files.iter().map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect();
         for target in &summary.targets {
-            written.extend(target.seeds().map(|seed| (Path::new("corpus").join(&target.name).join(sha1(seed)), seed.to_vec())));
+            written.extend(
+                target.seeds().map(|seed| (Path::new("corpus").join(&target.name).join(sha1(seed)), seed.to_vec())),
+            );
         }
         written.extend(std::mem::take(&mut carried.files));
         for finding in &carried.findings {
@@ -36,7 +43,8 @@ impl<'a> Update<'a> {
             written.insert(config::FILE.into(), include_bytes!("../../../templates/unitfuzz.toml").to_vec());
         }
         let earlier: BTreeSet<PathBuf> = previous.paths().chain(carried.moved.iter().cloned()).collect();
-        let removed = earlier.into_iter().filter(|path| !written.contains_key(path) && fuzz_dir.join(path).exists()).collect();
+        let removed =
+            earlier.into_iter().filter(|path| !written.contains_key(path) && fuzz_dir.join(path).exists()).collect();
         written.retain(|path, bytes| std::fs::read(fuzz_dir.join(path)).map_or(true, |old| old != *bytes));
         Ok(Update { fuzz_dir, previous, changes: Changes { written, removed }, carried })
     }
@@ -44,16 +52,25 @@ impl<'a> Update<'a> {
     /// The files that are out of date. `cargo fuzz cmin` may remove seeds, and git may ignore the lockfile.
     pub fn stale(&self) -> Vec<&PathBuf> {
         let seeds: BTreeSet<PathBuf> = self.previous.paths().filter(|path| path.starts_with("corpus")).collect();
-        let is_optional = |path: &&PathBuf| seeds.contains(*path) || [LOCKFILE, config::FILE].contains(&&*path.to_string_lossy());
+        let is_optional =
+            |path: &&PathBuf| seeds.contains(*path) || [LOCKFILE, config::FILE].contains(&&*path.to_string_lossy());
         self.changes.written.keys().filter(|path| !is_optional(path)).chain(&self.changes.removed).collect()
     }
 
     /// Returns whether anything changed.
     pub fn apply(&self, overwrites_edits: bool) -> Result<bool> {
-        let edited = self.changes.paths().find(|path| !overwrites_edits && self.previous.was_edited(self.fuzz_dir, path));
+        let edited =
+            self.changes.paths().find(|path| !overwrites_edits && self.previous.was_edited(self.fuzz_dir, path));
         if let Some(edited) = edited {
-            let keep = if edited.starts_with("harnesses") { "keep it with `unitfuzz adopt <case>`" } else { "move your change elsewhere" };
-            bail!("{} was edited, and would be overwritten; {keep}, or run `unitfuzz gen --force`", self.fuzz_dir.join(edited).display());
+            let keep = if edited.starts_with("harnesses") {
+                "keep it with `unitfuzz adopt <case>`"
+            } else {
+                "move your change elsewhere"
+            };
+            bail!(
+                "{} was edited, and would be overwritten; {keep}, or run `unitfuzz gen --force`",
+                self.fuzz_dir.join(edited).display()
+            );
         }
         process::check_interrupt()?;
         swap::remove_leftovers(self.fuzz_dir);

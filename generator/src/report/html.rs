@@ -15,9 +15,16 @@ const PLOT: (f64, f64) = (860.0, 170.0);
 pub struct Page(Value);
 
 impl Page {
-    pub fn new(project: &Project, summary: &Summary, coverage: &Coverage, findings: &[Finding], timeline: &[Point]) -> Page {
+    pub fn new(
+        project: &Project,
+        summary: &Summary,
+        coverage: &Coverage,
+        findings: &[Finding],
+        timeline: &[Point],
+    ) -> Page {
         let file_number = |path: &String| coverage.files.iter().position(|file| file.path == *path);
-        let finding = |finding: &Finding| context!(file_number => file_number(&finding.file), ..Value::from_serialize(finding));
+        let finding =
+            |finding: &Finding| context!(file_number => file_number(&finding.file), ..Value::from_serialize(finding));
         let function = |function: &crate::coverage::Function| context!(file_number => file_number(&function.file), ..Value::from_serialize(function));
         let fate = |test: &TestFate| {
             let skip = test.cases.as_ref().err().map(ToString::to_string);
@@ -51,10 +58,16 @@ fn source(file: &File) -> Value {
 
 fn chart(timeline: &[Point]) -> Option<Value> {
     let (seconds, edges) = (timeline.last()?.0.max(0.1), timeline.iter().map(|(_, edges)| *edges).max()?.max(1));
-    let point = |&(time, covered): &Point| format!("{:.1},{:.1}", time / seconds * PLOT.0, (1.0 - covered as f64 / edges as f64) * PLOT.1);
+    let point = |&(time, covered): &Point| {
+        format!("{:.1},{:.1}", time / seconds * PLOT.0, (1.0 - covered as f64 / edges as f64) * PLOT.1)
+    };
     let tick = |step: u32| {
         let part = f64::from(step) / 4.0;
-        let time = if seconds < 600.0 { format!("{:.1} s", seconds * part) } else { format!("{:.0} min", seconds * part / 60.0) };
+        let time = if seconds < 600.0 {
+            format!("{:.1} s", seconds * part)
+        } else {
+            format!("{:.0} min", seconds * part / 60.0)
+        };
         context!(x => PLOT.0 * part, y => PLOT.1 * (1.0 - part), time, edges => (edges as f64 * part) as u64)
     };
     let points = timeline.iter().map(point).collect::<Vec<_>>().join(" ");

@@ -46,7 +46,8 @@ pub fn junit(packages: &[PackageFindings]) -> Result<String> {
         let mut tests = Vec::new();
         for (target, case) in &package.cases {
             let own = package.findings.iter().filter(|finding| (&finding.target, &finding.case) == (target, case));
-            let failed: Vec<_> = own.map(|finding| context!(target, case, finding, details => details(finding))).collect();
+            let failed: Vec<_> =
+                own.map(|finding| context!(target, case, finding, details => details(finding))).collect();
             tests.extend(if failed.is_empty() { vec![context!(target, case)] } else { failed });
         }
         context!(package => package.package, failures => package.findings.len(), tests)

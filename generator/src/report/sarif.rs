@@ -32,5 +32,8 @@ pub fn sarif(packages: &[PackageFindings]) -> String {
     };
     let driver = json!({"name": "unitfuzz", "version": env!("CARGO_PKG_VERSION"), "rules": kinds.iter().map(rule).collect::<Vec<_>>()});
     let run = json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": findings().map(result).collect::<Vec<_>>()});
-    format!("{:#}\n", json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}))
+    format!(
+        "{:#}\n",
+        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+    )
 }

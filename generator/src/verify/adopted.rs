@@ -11,14 +11,19 @@ use std::path::Path;
 pub fn check(krate: &emit::Crate, files: &Files, stage: &Path, scratch: &Scratch) -> Result<()> {
     let project = krate.suite.project;
     for path in krate.adopted.keys() {
-        let has_case = |target: &emit::Target| target.plan.cases.iter().any(|case| emit::own_file(&target.binary.name, &case.name) == *path);
+        let has_case = |target: &emit::Target| {
+            target.plan.cases.iter().any(|case| emit::own_file(&target.binary.name, &case.name) == *path)
+        };
         ensure!(
             krate.targets.iter().any(has_case),
             "{} is your harness for a case that no test gives any more; rename it after the case that took its place, or move it away",
             project.shown(&project.fuzz_dir.join(path)).display()
         );
     }
-    super::write_stage(&files.iter().chain(krate.adopted).map(|(path, text)| (path.clone(), text.clone())).collect(), stage)?;
+    super::write_stage(
+        &files.iter().chain(krate.adopted).map(|(path, text)| (path.clone(), text.clone())).collect(),
+        stage,
+    )?;
     let build = replay::build(&project.cargo, stage, &scratch.target_dir)?;
     ensure!(
         build.succeeded,

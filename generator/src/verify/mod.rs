@@ -89,6 +89,7 @@ pub fn verify(
                     working_dir: scratch.package_dir.clone(),
                     temp_dir: scratch.folder("tmp"),
                     profile: None,
+                    trace: None,
                 };
                 // New caps and known panics change only constants, so they need no further round.
                 is_final &= own.try_cases(&binary.krate, plan, &program, &mut known)?;
