@@ -89,7 +89,7 @@ pub fn table(bench: &Bench) {
     });
 }
 
-/// Each cell is libFuzzer's count of edges, which tells more apart than lines do. For the puzzles it is how many fall.
+/// Each cell is libFuzzer's count of edges, which tells more apart than lines do. For the made-up crates it is how many panics fall.
 pub fn techniques(bench: &Bench) {
     let names: Vec<String> = TECHNIQUES[1..].iter().map(|technique| format!("No {technique}")).collect();
     heading(&[&["Crate", "All"][..], &names.iter().map(String::as_str).collect::<Vec<_>>()].concat());
@@ -107,9 +107,9 @@ pub fn techniques(bench: &Bench) {
     bench.in_parallel(chosen(bench), |&(name, version, _)| {
         row(name, generated(bench, name, version)?, |lines| lines.iter().find_map(|line| line["edges"].as_u64()))
     });
-    bench.in_parallel(vec!["examples/puzzles"], |path| {
+    bench.in_parallel(vec![("puzzles", "examples/puzzles"), ("mazes", "bench/mazes")], |(name, path)| {
         let subject = Subject::copy(bench, "search", path)?;
         succeed(&mut subject.unitfuzz("gen"))?;
-        row("puzzles", subject, |lines| Some(lines.iter().filter(|line| line["reason"] == "finding").count() as u64))
+        row(name, subject, |lines| Some(lines.iter().filter(|line| line["reason"] == "finding").count() as u64))
     });
 }

@@ -17,6 +17,13 @@ const FILE: &str = "summary.json";
 /// The state of everything that `gen` reads.
 pub struct Fingerprint(sha1_smol::Sha1);
 
+/// Writing a report or a log beside the manifest must not make the next command run the tests again.
+fn is_report(project: &Project, path: &Path) -> bool {
+    let is_beside_manifest = [&project.dir, &project.workspace_dir].iter().any(|dir| path.parent() == Some(dir));
+    let extension = path.extension().unwrap_or_default();
+    is_beside_manifest && ["html", "info", "lcov", "log", "sarif", "xml"].iter().any(|known| extension == *known)
+}
+
 impl Fingerprint {
     /// Take it before generating, so that an edit made meanwhile counts as a change.
     pub fn of_sources(project: &Project, selection: &Selection) -> Result<Fingerprint> {
@@ -27,7 +34,7 @@ impl Fingerprint {
         let outside = outside.filter(|path| !path.starts_with(&project.workspace_dir));
         let entries = outside.flat_map(|path| WalkDir::new(path.join("src")).sort_by_file_name());
         let files = scratch::sources(project).chain(entries).flatten().filter(|entry| !entry.file_type().is_dir());
-        files.for_each(|entry| fingerprint.add(entry.path()));
+        files.filter(|entry| !is_report(project, entry.path())).for_each(|entry| fingerprint.add(entry.path()));
         fingerprint.add(&std::env::current_exe()?);
         Ok(fingerprint)
     }

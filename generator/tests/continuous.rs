@@ -61,6 +61,14 @@ fn shards_merge_and_what_they_found_is_checked_and_reported_as_text() {
     assert!(kept.contains(&seed) && kept.contains(&halves) && !package.dir.join("fuzz/corpus/lib/dull").exists());
 }
 
+/// actionlint is in no Debian release, so a machine without micromamba may lack it.
+fn lint_workflows(package: &Package) {
+    match package.command("actionlint").output() {
+        Ok(output) => drop(Ran::from(output).exits(0)),
+        Err(error) => assert!(package.command("micromamba").output().is_err(), "actionlint does not run: {error}"),
+    }
+}
+
 #[test]
 fn exported_workflows_pass_actionlint_and_exported_targets_run_elsewhere() {
     let _alone = exclusive();
@@ -68,10 +76,10 @@ fn exported_workflows_pass_actionlint_and_exported_targets_run_elsewhere() {
     package.commit();
     package.run("unitfuzz export github").exits(0);
     package.run("unitfuzz export clusterfuzzlite").exits(0);
-    package.run("actionlint").exits(0);
+    lint_workflows(&package);
     package.run("unitfuzz export github --unitfuzz-git https://example.org/it's").exits(101).says("pass --force");
     package.run("unitfuzz export github --unitfuzz-git https://example.org/it's --force").exits(0);
-    package.run("actionlint").exits(0);
+    lint_workflows(&package);
 
     let (parent, out) = (package.dir.parent().unwrap(), tempfile::tempdir().unwrap());
     std::fs::rename(&package.dir, parent.join("parser")).unwrap();

@@ -64,6 +64,7 @@ fn a_new_test_adds_its_seed_and_an_adopted_harness_stays() {
     let tests = "#[test] fn one() { assert_eq!(double(1), 2); }\n#[test] fn two() { assert_eq!(double(2), 4); }\n";
     let package = Package::library("growing", &format!("pub fn double(x: u8) -> u16 {{ x as u16 * 2 }}\n{tests}"));
     package.run("unitfuzz gen").exits(0);
+    package.write("coverage.html", "");
     let again = package.run("unitfuzz gen").exits(0).says("Unchanged");
     assert!(!again.stderr.contains("Building"), "{}", again.stderr);
 

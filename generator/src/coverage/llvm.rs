@@ -79,8 +79,9 @@ impl Llvm {
         let run = |command: &mut Command| {
             let output = command.output()?;
             let said = String::from_utf8_lossy(&output.stderr);
+            // A test binary is empty if its feature is off.
             ensure!(
-                output.status.success(),
+                output.status.success() || said.contains("no coverage data found"),
                 "{} failed; it must be of the same LLVM as rustc\n\n{said}",
                 command.get_program().display()
             );

@@ -125,8 +125,8 @@ impl Coverage {
     /// The tests and the corpus are two test names, which lcov's tools add up.
     pub fn lcov(&self, project: &Project) -> String {
         let mut text = String::new();
-        let sides: [(_, fn(&Reach) -> u64); 2] = [("tests", |reach| reach.tests), ("corpus", |reach| reach.corpus)];
-        for (name, count) in sides {
+        for name in ["tests", "corpus"] {
+            let count = |reach: &Reach| if name == "tests" { reach.tests } else { reach.corpus };
             for file in &self.files {
                 let _ = writeln!(text, "TN:{name}\nSF:{}", project.in_workspace(&file.path));
                 file.lines.iter().for_each(|(line, reach)| text += &format!("DA:{line},{}\n", count(reach)));

@@ -22,11 +22,18 @@ pub struct Attempt {
     pub input: Arc<[u8]>,
     pub edge: Edge,
     pub visit: u32,
+    /// What it takes to trace the input again.
+    effort: Duration,
     /// How often Z3 has run out of time on it.
     timeouts: usize,
 }
 
 impl Attempt {
+    /// Attempts are in order of this, and otherwise of their arrival.
+    fn class(&self) -> (usize, u32) {
+        (self.timeouts, (self.effort.as_millis() / 4 + 1).ilog2())
+    }
+
     pub fn timeout(&self) -> Duration {
         TIMEOUTS[self.timeouts]
     }
@@ -44,8 +51,8 @@ struct Goal {
 impl Goal {
     /// With the next attempt. One that has timed out before is likely to take all its time.
     fn cost(&self) -> Duration {
-        let retry = self.new.front().or(self.repeated.front()).filter(|next| next.timeouts > 0);
-        self.spent + retry.map_or(Duration::from_millis(5), Attempt::timeout)
+        let Some(next) = self.new.front().or(self.repeated.front()) else { return self.spent };
+        self.spent + next.effort + if next.timeouts > 0 { next.timeout() } else { Duration::from_millis(5) }
     }
 }
 
@@ -69,7 +76,7 @@ impl Agenda {
         self.covered.contains(&edge)
     }
 
-    pub fn add(&mut self, input: &Arc<[u8]>, case: u64, trace: &Trace) -> News {
+    pub fn add(&mut self, input: &Arc<[u8]>, case: u64, trace: &Trace, effort: Duration) -> News {
         let before = (self.covered.len(), self.visited.len());
         self.covered.extend(&trace.edges);
         let steps = || trace.steps.iter().filter(|step| matches!(step.kind, StepKind::Branch | StepKind::Select));
@@ -89,12 +96,9 @@ impl Agenda {
             if is_untried && visit < MAX_VISITS {
                 let goal = self.goals.entry(edge).or_default();
                 let queue = if self.visited.contains(&(edge, visit)) { &mut goal.repeated } else { &mut goal.new };
-                let attempt = Attempt { input: input.clone(), edge, visit, timeouts: 0 };
-                if news.has_edge {
-                    queue.push_front(attempt)
-                } else {
-                    queue.push_back(attempt)
-                }
+                let attempt = Attempt { input: input.clone(), edge, visit, effort, timeouts: 0 };
+                let is_ahead = |other: &Attempt| other.class() < attempt.class() || (other.class() == attempt.class() && !news.has_edge);
+                queue.insert(queue.partition_point(is_ahead), attempt);
                 queue.truncate(MAX_WAITING);
             }
         }

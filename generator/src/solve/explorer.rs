@@ -113,14 +113,14 @@ impl<'a> Explorer<'a> {
             self.report(input, problem)?;
             may_stay &= problem.excuse.is_some();
         }
-        let (trace, time) = runner.trace(input)?;
+        let (started, (trace, time)) = (Instant::now(), runner.trace(input)?);
         self.tally.runs += 1;
         self.tally.concretised += u64::from(trace.concretised);
         if answer.outcome == Outcome::Done {
             self.tally.ordinary_seconds += answer.cpu_time.as_secs_f64();
             self.tally.traced_seconds += time.as_secs_f64();
         }
-        let news = self.agenda.add(input, case.id, &trace);
+        let news = self.agenda.add(input, case.id, &trace, started.elapsed());
         if news.has_edge || news.has_visit {
             inputs::variations(case, input).into_iter().for_each(|other| self.enqueue(other, false));
         }
