@@ -97,7 +97,9 @@ impl Agenda {
                 let goal = self.goals.entry(edge).or_default();
                 let queue = if self.visited.contains(&(edge, visit)) { &mut goal.repeated } else { &mut goal.new };
                 let attempt = Attempt { input: input.clone(), edge, visit, effort, timeouts: 0 };
-                let is_ahead = |other: &Attempt| other.class() < attempt.class() || (other.class() == attempt.class() && !news.has_edge);
+                let is_ahead = |other: &Attempt| {
+                    other.class() < attempt.class() || (other.class() == attempt.class() && !news.has_edge)
+                };
                 queue.insert(queue.partition_point(is_ahead), attempt);
                 queue.truncate(MAX_WAITING);
             }

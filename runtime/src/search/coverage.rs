@@ -3,7 +3,8 @@
 
 use std::sync::OnceLock;
 
-/// Few enough to compare at once, and enough to skip cold code quickly.
+/// Cold code is skipped by blocks, and the rest is compared by chunks.
+const BLOCK: usize = 256;
 const CHUNK: usize = 32;
 /// So many of an input's new features must stay for a smaller input to take its place.
 const FEATURES_KEPT: usize = 16;
@@ -43,12 +44,35 @@ fn unseen(counts: &[u8], seen: &[u8]) -> u8 {
     counts.iter().zip(seen).fold(0, |unseen, (count, seen)| unseen | (class(*count) & !seen))
 }
 
+/// Whether any part of `SIZE` counters was hit and passes the test, or the rest does.
 #[inline(always)]
+fn any_hit<const SIZE: usize>(counts: &[u8], seen: &[u8], test: impl Fn(&[u8], &[u8]) -> bool) -> bool {
+    let (parts, seen_parts) = (counts.chunks_exact(SIZE), seen.chunks_exact(SIZE));
+    let word = |bytes: &[u8]| bytes.try_into().map_or(0, u64::from_ne_bytes);
+    let is_hit = |part: &[u8]| part.chunks_exact(8).fold(0, |any, bytes| any | word(bytes)) != 0;
+    test(parts.remainder(), seen_parts.remainder())
+        || parts.zip(seen_parts).any(|(counts, seen)| is_hit(counts) && test(counts, seen))
+}
+
+#[inline(always)]
+fn scan(counts: &[u8], seen: &[u8]) -> bool {
+    any_hit::<BLOCK>(counts, seen, |counts, seen| {
+        any_hit::<CHUNK>(counts, seen, |counts, seen| unseen(counts, seen) != 0)
+    })
+}
+
+/// On a small package this is a quarter of each run, so it is worth the wider vectors.
 fn has_news(counts: &[u8], seen: &[u8]) -> bool {
-    let (chunks, seen_chunks) = (counts.chunks_exact(CHUNK), seen.chunks_exact(CHUNK));
-    let is_hit = |counts: &[u8]| counts.iter().fold(0, |any, count| any | count) != 0;
-    unseen(chunks.remainder(), seen_chunks.remainder()) != 0
-        || chunks.zip(seen_chunks).any(|(counts, seen)| is_hit(counts) && unseen(counts, seen) != 0)
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        unsafe fn scan_wide(counts: &[u8], seen: &[u8]) -> bool {
+            scan(counts, seen)
+        }
+        // SAFETY: the processor has the feature.
+        return unsafe { scan_wide(counts, seen) };
+    }
+    scan(counts, seen)
 }
 
 impl Coverage {
@@ -90,8 +114,8 @@ mod tests {
 
     #[test]
     fn a_count_is_news_once_for_each_of_libfuzzers_classes() {
-        let mut counts = [0_u8; 70];
-        for counter in [3, 69] {
+        let mut counts = [0_u8; 300];
+        for counter in [3, 69, 260, 299] {
             let mut seen = vec![0; counts.len()];
             let is_news = |count: &u8| {
                 counts[counter] = *count;

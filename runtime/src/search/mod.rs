@@ -269,7 +269,10 @@ impl Search {
             let stranger = match (&crossed, rng.pick(&self.neighbours)) {
                 (Some((case, values)), _) => Donor { fields: &cases[*case].fields, values },
                 (None, Some(value)) if rng.one_in(3) => Donor::of_bytes(value),
-                _ => rng.pick(&queue.entries).filter(|_| techniques.sharing).map_or(kin, donor),
+                _ => rng
+                    .pick(&queue.entries)
+                    .filter(|entry| techniques.sharing && entry.case != round.case)
+                    .map_or(kin, donor),
             };
             let mut mutator = Mutator { rng, options: &self.options, techniques: *techniques, parent, kin, stranger };
             if crossed.is_some() {

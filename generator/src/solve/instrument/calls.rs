@@ -1,9 +1,9 @@
 //! Shadows across calls: through the slots for code that is instrumented, and by a model for the rest.
 
 use super::function::Function;
-use super::llvm::{self, UNNAMED, Value};
+use super::llvm::{self, UNNAMED, Value, opcodes};
 use super::operations;
-use crate::shared::trace::Operation;
+use crate::shared::trace::{Op, Operation};
 
 impl Function<'_, '_> {
     pub fn send(&mut self, values: &[Value]) {
@@ -57,12 +57,37 @@ impl Function<'_, '_> {
             ("memcmp" | "bcmp", &[left, right, size]) => {
                 return vec![self.hooks.ask(c"unitfuzz_compare", &with_shadows([left, right, size]))];
             }
+            ("powi", &[base, exponent]) if llvm::as_integer(exponent).non_null().is_some() => {
+                return self.power(base, llvm::integer_value(exponent));
+            }
             ("expect", &[value, ..]) => return self.shadows_of(value),
             ("assume" | "lifetime" | "is" | "malloc" | "posix_memalign", _) => {}
             (name, _) if name.starts_with("unitfuzz_") => {}
             _ => return self.compute(intrinsic.unwrap_or_default(), name.contains(".with.overflow"), call, arguments),
         }
         Vec::new()
+    }
+
+    /// By squaring, in the order that the compiler's own routine has, so that it rounds alike.
+    fn power(&mut self, base: Value, exponent: i64) -> Vec<Value> {
+        let mut apply = |op, opcode, left, right| {
+            let result = llvm::build_binary(self.hooks.builder, opcode, left, right, UNNAMED);
+            let shadow = self.operate(Operation::Plain(op), &[left, right], result);
+            self.set(result, vec![shadow]);
+            result
+        };
+        let one = llvm::float_constant(llvm::type_of(base), 1.0);
+        let (mut product, mut square, mut rest) = (None, base, exponent.unsigned_abs());
+        while rest != 0 {
+            if rest & 1 == 1 {
+                product = Some(product.map_or(square, |product| apply(Op::FMul, opcodes::FMUL, product, square)));
+            }
+            rest /= 2;
+            square = if rest == 0 { square } else { apply(Op::FMul, opcodes::FMUL, square, square) };
+        }
+        let product = product.unwrap_or(one);
+        let power = if exponent < 0 { apply(Op::FDiv, opcodes::FDIV, one, product) } else { product };
+        self.shadows_of(power)
     }
 
     fn compute(&mut self, intrinsic: &str, is_checked: bool, call: Value, arguments: &[Value]) -> Vec<Value> {

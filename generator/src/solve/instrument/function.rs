@@ -236,7 +236,7 @@ impl Function<'_, '_> {
                 0 => [shadow, start, size],
                 offset => [
                     self.hooks.concrete,
-                    llvm::build_add(self.hooks.builder, start, self.hooks.number(offset, 64), UNNAMED),
+                    llvm::build_binary(self.hooks.builder, ADD, start, self.hooks.number(offset, 64), UNNAMED),
                     size,
                 ],
             }

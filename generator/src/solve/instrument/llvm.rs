@@ -76,6 +76,9 @@ api! {
     raw_name = GetValueName2(value: Value, length: &mut usize) -> *const u8;
     raw_file = GetDebugLocFilename(value: Value, length: &mut c_uint) -> *const u8;
     constant = ConstInt(of: Type, value: u64, sign_extend: c_int) -> Value;
+    float_constant = ConstReal(of: Type, value: f64) -> Value;
+    as_integer = IsAConstantInt(value: Value) -> Value;
+    integer_value = ConstIntGetSExtValue(value: Value) -> i64;
     is_constant = IsConstant(value: Value) -> c_int;
     as_function = IsAFunction(value: Value) -> Value;
     as_inline_assembly = IsAInlineAsm(value: Value) -> Value;
@@ -118,7 +121,7 @@ api! {
     position_before = PositionBuilderBefore(builder: Handle, instruction: Value);
     build_call = BuildCall2(builder: Handle, of: Type, function: Value, arguments: *const Value, count: c_uint, name: *const c_char) -> Value;
     build_cast = BuildCast(builder: Handle, opcode: c_int, value: Value, to: Type, name: *const c_char) -> Value;
-    build_add = BuildAdd(builder: Handle, left: Value, right: Value, name: *const c_char) -> Value;
+    build_binary = BuildBinOp(builder: Handle, opcode: c_int, left: Value, right: Value, name: *const c_char) -> Value;
     build_extract = BuildExtractValue(builder: Handle, aggregate: Value, index: c_uint, name: *const c_char) -> Value;
     build_load = BuildLoad2(builder: Handle, of: Type, address: Value, name: *const c_char) -> Value;
     build_store = BuildStore(builder: Handle, value: Value, address: Value) -> Value;

@@ -28,7 +28,7 @@ macro_rules! integers {
 macro_rules! floats {
     ($($float:ty)*) => { [$(floats!($float, |a, b|
         a + b, a - b, a * b, a / b, a.mul_add(b, a), -a, a.abs(), a.sqrt(), a.copysign(b), a.min(b) + 0.0, a.max(b) + 0.0,
-        a.floor(), a.ceil(), a.trunc(), a.round(), a.round_ties_even(), a as f32, a as f64;
+        a.floor(), a.ceil(), a.trunc(), a.round(), a.round_ties_even(), a.powi(3), a.powi(-2), a as f32, a as f64;
         a == b, a != b, a < b, a <= b, a > b, a >= b, a.is_nan(), a.is_finite(),
         a as u8, a as i8, a as u32, a as i64, a as u128, a as i128
     )),*] };

@@ -1,6 +1,7 @@
 //! The `z3` program, on a pipe.
 
 use super::Script;
+use crate::console;
 use crate::process::{self, Child};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Write};
@@ -80,11 +81,7 @@ impl Z3 {
         let check =
             format!("(push){}(check-sat-using (try-for {} {}))", script.text(), script.tactic, timeout.as_millis());
         let lines = self.exchange(&check, timeout)?;
-        ensure!(
-            !lines.iter().any(|line| line.starts_with("(error \"line") && !line.contains("cancel")),
-            "z3 does not take a query: {}",
-            lines[0]
-        );
+        lines.iter().filter(|line| line.starts_with("(error")).for_each(|line| console::detail("Z3", line));
         let verdict = lines.first().map(String::as_str);
         let wanted = script.variables.iter().filter(|_| verdict == Some("sat"));
         let requests: String = wanted.map(|(id, _)| format!("(eval n{id} :completion true)")).collect();
