@@ -9,6 +9,7 @@ const PACKAGE: fuzz_mirror::Package = fuzz_mirror::Package {
     env: &[
         ("CARGO_PKG_NAME", "unitfuzz"),
         ("CARGO_PKG_VERSION", "0.1.0"),
+        ("CARGO_BIN_EXE_cargo-unitfuzz", "cargo-unitfuzz"),
         ("CARGO_BIN_EXE_unitfuzz", "unitfuzz"),
     ],
 };

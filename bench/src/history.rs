@@ -8,6 +8,9 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 const CRATE: &str = "semver";
+/// 1.0.8 is yanked.
+const VERSIONS: [&str; 10] =
+    ["1.0.0", "1.0.1", "1.0.2", "1.0.3", "1.0.4", "1.0.5", "1.0.6", "1.0.7", "1.0.9", "1.0.10"];
 
 pub fn table(bench: &Bench) -> Result<()> {
     heading(&[
@@ -33,8 +36,8 @@ pub fn table(bench: &Bench) -> Result<()> {
         )
     };
     git("init")?;
-    for version in (0..10).map(|patch| format!("1.0.{patch}")) {
-        let release = Subject::fetch(bench, "history", CRATE, &version, "-")?;
+    for version in VERSIONS {
+        let release = Subject::fetch(bench, "history", CRATE, version, "-")?;
         git("rm -rq --ignore-unmatch -- . :!fuzz")?;
         succeed(repository.command("cp").arg("-r").arg(release.dir.join(".")).arg("."))?;
         let before = repository.corpus()?;

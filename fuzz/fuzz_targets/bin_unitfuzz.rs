@@ -8,6 +8,7 @@ mod fuzz_target {
 
     fuzz_rt::cases! {
         bin_unitfuzz;
+        0x36d648e415f2f8cb => HunksAreReadFromTheirNewSide<'a>,
         0x856506c3c8d4fd2a => TakesTheFirstRuleThatMatches<'a>,
         0x83f06144a4ea938d => AMacrosVariableDoesNotCaptureTheCallers<'a>,
         0xe9476b723c42578b => StopsAtTheBudget<'a>,
@@ -15,6 +16,8 @@ mod fuzz_target {
         0x0b182c8147851a57 => OnlyTheCauseStillDiffers,
         0x757e49f2b536edd6 => ATargetThatFindsCoverageGetsMoreTimeButNotAll,
         0xe5dd499dcbd11a25 => ACrashingCaseIsPartedFromTheOthers,
+        0x1b287eb0b1b438ce => TheShardsCoverEveryCaseAndNoneIsIdle,
+        0x724a189118b451a1 => TheShardsCoverEveryCaseAndNoneIsIdle2<'a>,
         0xc1589bab91c7ac6b => APrintedLayoutReadsBack<'a>,
         0x0154b1272e9ba4ce => AValueIsCarriedExactlyOrNotAtAll,
         0x1c409b25c1bf3232 => ReadsAwkwardScalarsExactly<'a>,
@@ -22,6 +25,7 @@ mod fuzz_target {
         0xd4271068357867f2 => AStemEndsWhereTheInputMayStart<'a>,
         0x52fdc21a777e94b8 => TakesTheSectionAndWarningsElsewhere<'a>,
         0x88b63c88ca573c70 => APromiseNotToPanicDocumentsNone<'a>,
+        0xc357b09b7800ff12 => MendedTextKeepsItsFirstBytesAndWhatIsValid<'a>,
     }
 
     static TARGET: fuzz_rt::Target = fuzz_rt::Target {
@@ -37,6 +41,10 @@ mod fuzz_target {
 
     libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
         fuzz_rt::mutate(data, size, max_size, seed)
+    });
+
+    libfuzzer_sys::fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {
+        fuzz_rt::cross_over(first, second, out, seed)
     });
 }
 

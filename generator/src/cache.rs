@@ -62,7 +62,7 @@ impl Fingerprint {
     fn with_output(&self, project: &Project) -> Result<String> {
         let (mut whole, record) = (Fingerprint(self.0.clone()), Record::load(&project.fuzz_dir)?);
         let own = output::adopted::read_all(&project.fuzz_dir)?.into_keys().chain([config::FILE.into()]);
-        let paths = record.paths().filter(|path| !path.starts_with("corpus")).chain(own);
+        let paths = record.paths().chain(own);
         paths.for_each(|path| whole.add_content(&project.fuzz_dir.join(path)));
         Ok(whole.digest())
     }

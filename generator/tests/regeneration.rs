@@ -76,8 +76,13 @@ fn a_new_test_adds_its_seed_and_an_adopted_harness_stays() {
     let changed: Vec<_> = package.tree().into_iter().filter(|(path, bytes)| before.get(path) != Some(bytes)).collect();
     let [(record, _), (seed_path, seed)] = &changed[..] else { panic!("{changed:?}") };
     assert_eq!((record.to_str(), &seed[9..]), (Some("fuzz/cases.json"), &[3][..]));
+    package.replace("src/lib.rs", "double(3), 6", "double(4), 8");
+    let before = package.tree();
+    package.run("unitfuzz gen").exits(0);
+    let after = package.tree();
+    assert_eq!(after.get(seed_path), Some(seed), "a value that left the tests stays an input");
     // As `cargo fuzz cmin` may.
-    std::fs::remove_file(package.dir.join(seed_path)).unwrap();
+    std::fs::remove_file(package.dir.join(after.keys().find(|path| !before.contains_key(*path)).unwrap())).unwrap();
     package.run("unitfuzz gen --check").exits(0);
 
     package.replace("fuzz/harnesses/lib/crate.rs", "fuzz_rt::DONE", "double(7);\nfuzz_rt::DONE");

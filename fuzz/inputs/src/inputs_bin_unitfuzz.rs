@@ -4,6 +4,12 @@ use arbitrary::Arbitrary;
 use fuzz_rt::field;
 
 #[derive(Arbitrary, Debug)]
+pub struct HunksAreReadFromTheirNewSide<'a> {
+    #[arbitrary(with = field::any)]
+    pub diff: &'a str,
+}
+
+#[derive(Arbitrary, Debug)]
 pub struct TakesTheFirstRuleThatMatches<'a> {
     #[arbitrary(with = field::any)]
     pub rules: &'a str,
@@ -88,6 +94,26 @@ pub struct ACrashingCaseIsPartedFromTheOthers {
 }
 
 #[derive(Arbitrary, Debug)]
+pub struct TheShardsCoverEveryCaseAndNoneIsIdle {
+    #[arbitrary(with = |u| field::ints(u, 0, 1024))]
+    pub index_start: usize,
+    #[arbitrary(with = field::any)]
+    pub cases: usize,
+    #[arbitrary(with = |u| field::ints(u, 0, 1024))]
+    pub index: usize,
+    #[arbitrary(with = field::any)]
+    pub cases_2: usize,
+    #[arbitrary(with = |u| field::ints(u, 0, 1024))]
+    pub index_2: usize,
+}
+
+#[derive(Arbitrary, Debug)]
+pub struct TheShardsCoverEveryCaseAndNoneIsIdle2<'a> {
+    #[arbitrary(with = field::any)]
+    pub items: [&'a str; 4],
+}
+
+#[derive(Arbitrary, Debug)]
 pub struct APrintedLayoutReadsBack<'a> {
     #[arbitrary(with = field::relative_paths)]
     pub name: Vec<&'a str>,
@@ -169,7 +195,19 @@ pub struct APromiseNotToPanicDocumentsNone<'a> {
     pub docs_2: Vec<&'a str>,
 }
 
-/// Stand-ins for types of the package.
+#[derive(Arbitrary, Debug)]
+pub struct MendedTextKeepsItsFirstBytesAndWhatIsValid<'a> {
+    #[arbitrary(with = field::any)]
+    pub bytes: &'a str,
+    #[arbitrary(with = field::any)]
+    pub bytes_2: &'a [u8],
+    #[arbitrary(with = field::any)]
+    pub bytes_3: &'a [u8],
+    #[arbitrary(with = field::any)]
+    pub bytes_4: &'a [u8],
+}
+
+/// Stand-ins for types of the package, and for calls.
 pub mod types {
     fuzz_rt::choice! {
         pub enum CaseId {

@@ -1,6 +1,8 @@
 //! Decoders for `#[arbitrary(with = …)]`. They keep the meaning of a corpus file
 //! independent of the layout that a release of `arbitrary` happens to use.
 
+use crate::symbolic;
+pub use crate::wire::Layout;
 use crate::wire::{IntType, Limit, Reader, Shape};
 use arbitrary::{Error, Result, Unstructured};
 use std::cell::RefCell;
@@ -13,13 +15,6 @@ pub trait Field<'a>: Sized {
     fn length(&self) -> usize {
         0
     }
-}
-
-/// What the mutator knows of a field.
-#[derive(Clone, Debug)]
-pub struct Layout {
-    pub shape: Shape,
-    pub limit: Option<Limit>,
 }
 
 thread_local! {
@@ -44,6 +39,9 @@ fn read<'a, T: Field<'a>>(u: &mut Unstructured<'a>, limit: Option<Limit>) -> Res
     let value = T::read(&mut reader, limit);
     u.bytes(u.len() - reader.remaining())?;
     let fits = describing || limit.is_none_or(|limit| limit.allows_length(value.length()));
+    if let (true, Some(Limit::Length(low, high))) = (symbolic::IS_TRACED && fits, limit) {
+        symbolic::assume_within(value.length(), low, high);
+    }
     if fits { Ok(value) } else { Err(Error::IncorrectFormat) }
 }
 
@@ -79,8 +77,13 @@ macro_rules! integers {
                 Shape::Int(IntType { bytes: $bytes, signed: <$int>::MIN != 0 })
             }
             fn read(reader: &mut Reader, limit: Option<Limit>) -> Self {
-                let number = reader.bits($bytes) as $int;
-                limit.map_or(number, |limit| limit.fit_int(number as i128) as $int)
+                let (position, number) = (reader.remaining(), reader.bits($bytes) as $int);
+                let number = limit.map_or(number, |limit| limit.fit_int(number as i128) as $int);
+                let number = symbolic::number(number, position);
+                if let (true, Some(Limit::Ints(low, high))) = (symbolic::IS_TRACED, limit) {
+                    symbolic::assume_within(number as i128, low, high);
+                }
+                number
             }
         }
     )*};
@@ -95,8 +98,14 @@ macro_rules! floats {
                 $shape
             }
             fn read(reader: &mut Reader, limit: Option<Limit>) -> Self {
+                let position = reader.remaining();
                 let number = <$float>::from_bits(reader.bits(size_of::<$bits>()) as $bits);
-                limit.map_or(number, |limit| limit.fit_float(f64::from(number)) as $float)
+                let number = limit.map_or(number, |limit| limit.fit_float(f64::from(number)) as $float);
+                let number = symbolic::number(number, position);
+                if let (true, Some(Limit::Floats(low, high))) = (symbolic::IS_TRACED, limit) {
+                    symbolic::assume_within(f64::from(number), low, high);
+                }
+                number
             }
         }
     )*};
@@ -104,13 +113,14 @@ macro_rules! floats {
 floats!(f32: u32, Shape::F32; f64: u64, Shape::F64;);
 
 macro_rules! leaves {
-    ($($leaf:ty: $shape:expr, $read:ident $(, $len:ident)?;)*) => {$(
+    ($($leaf:ty: $shape:expr, $read:ident, $mark:expr $(, $len:ident)?;)*) => {$(
         impl<'a> Field<'a> for $leaf {
             fn shape() -> Shape {
                 $shape
             }
             fn read(reader: &mut Reader<'a>, _: Option<Limit>) -> Self {
-                reader.$read()
+                let position = reader.remaining();
+                $mark(reader.$read(), position)
             }
             $(fn length(&self) -> usize {
                 self.$len()
@@ -119,9 +129,9 @@ macro_rules! leaves {
     )*};
 }
 leaves! {
-    bool: Shape::Bool, flag;
-    char: Shape::Char, character;
-    &'a [u8]: Shape::Bytes, bytes, len;
+    bool: Shape::Bool, flag, symbolic::flag;
+    char: Shape::Char, character, symbolic::character;
+    &'a [u8]: Shape::Bytes, bytes, |bytes, position| symbolic::bytes(bytes, position, false), len;
 }
 
 macro_rules! texts {
@@ -131,8 +141,8 @@ macro_rules! texts {
                 Shape::Text
             }
             fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self {
-                let text = reader.text();
-                limit.map_or(text, |limit| limit.fit_text(text)).into()
+                let (position, text) = (reader.remaining(), reader.text());
+                symbolic::text(limit.map_or(text, |limit| limit.fit_text(text)), position, limit).into()
             }
             fn length(&self) -> usize {
                 self.len()
@@ -147,7 +157,8 @@ impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
         Shape::list_of(T::shape())
     }
     fn read(reader: &mut Reader<'a>, limit: Option<Limit>) -> Self {
-        (0..reader.count()).map(|_| T::read(reader, limit)).collect()
+        let position = reader.remaining();
+        symbolic::list((0..reader.count()).map(|_| T::read(reader, limit)).collect(), position)
     }
     fn length(&self) -> usize {
         self.len()
@@ -187,11 +198,12 @@ macro_rules! tuples {
 tuples! { (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) }
 
 /// Declares the stand-in for an enum or struct of the package, whose own may be private and cannot
-/// be given a derive. A harness converts one to the other.
+/// be given a derive. A harness converts one to the other. `#[within]` bounds a field's integers.
 #[macro_export]
 macro_rules! choice {
     (pub enum $name:ident $(<$lifetime:lifetime>)? {
-        $($variant:ident $(($($item:ty),* $(,)?))? $({$($field:ident: $type:ty),* $(,)?})?),* $(,)?
+        $($variant:ident $(($($item:ty),* $(,)?))?
+        $({$($(#[within($low:literal, $high:literal)])? $field:ident: $type:ty),* $(,)?})?),* $(,)?
     }) => {
         #[derive(Clone, Debug)]
         pub enum $name $(<$lifetime>)? {
@@ -214,7 +226,10 @@ macro_rules! choice {
                 let variants: &[fn(&mut $crate::wire::Reader<'a>, Option<$crate::wire::Limit>) -> Self] = &[$(
                     |reader, limit| Self::$variant
                         $(($(<$item as $crate::field::Field<'a>>::read(reader, limit)),*))?
-                        $({$($field: $crate::field::Field::read(reader, limit)),*})?
+                        $({$($field: $crate::field::Field::read(
+                            reader,
+                            limit $(.or(Some($crate::wire::Limit::Ints($low, $high))))?,
+                        )),*})?
                 ),*];
                 variants[reader.variant(variants.len())](reader, limit)
             }

@@ -6,6 +6,10 @@ use std::fmt::Write;
 pub const FINDINGS_VAR: &str = "UNITFUZZ_FINDINGS";
 /// Comma-separated ids of the only cases to run.
 pub const CASES_VAR: &str = "UNITFUZZ_CASES";
+/// Set to keep inputs for their cost too.
+pub const COST_VAR: &str = "UNITFUZZ_COST";
+/// Comma-separated techniques that the search does without, for the benchmark.
+pub const WITHOUT_VAR: &str = "UNITFUZZ_WITHOUT";
 /// Set to skip reading stacks in a replay: problems then have no frames, and cost little.
 pub const UNEXAMINED_VAR: &str = "UNITFUZZ_UNEXAMINED";
 /// How many milliseconds one replayed input may take.
@@ -40,10 +44,12 @@ pub enum Kind {
     /// An abort or a fatal signal.
     Abort,
     Sanitizer,
+    /// Far more time or memory for its size than the seeds take.
+    Cost,
 }
 
 impl Kind {
-    const NAMES: [(Kind, &str); 8] = [
+    const NAMES: [(Kind, &str); 9] = [
         (Kind::Panic, "panic"),
         (Kind::Law, "assertion"),
         (Kind::Effect, "effect"),
@@ -52,6 +58,7 @@ impl Kind {
         (Kind::Memory, "memory"),
         (Kind::Abort, "abort"),
         (Kind::Sanitizer, "sanitizer"),
+        (Kind::Cost, "cost"),
     ];
 
     pub fn name(self) -> &'static str {

@@ -131,16 +131,28 @@ impl Record {
         Previous { names: self.names(target), layouts: self.cases(target).iter().filter_map(layout).collect() }
     }
 
-    /// The files that `gen` wrote, and so may remove. None is outside the generated crate.
+    /// The generated files, seeds apart.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        let seeds = self.targets.iter().flat_map(|(target, cases)| {
-            cases.iter().flat_map(|case| &case.seeds).map(move |seed| Path::new("corpus").join(target).join(seed))
-        });
-        self.files
-            .keys()
-            .cloned()
-            .chain(seeds)
-            .filter(|path| path.components().all(|part| matches!(part, Component::Normal(_))))
+        self.files.keys().filter(|path| is_inside(path)).cloned()
+    }
+
+    /// The seeds of the cases that `chosen` picks by target and id.
+    pub fn seeds(&self, chosen: impl Fn(&str, &str) -> bool) -> BTreeSet<PathBuf> {
+        let all = self.targets.iter().flat_map(|(target, cases)| cases.iter().map(move |case| (target, case)));
+        all.filter(|(target, case)| chosen(target, &case.id))
+            .flat_map(|(target, case)| case.seeds.iter().map(move |seed| Path::new("corpus").join(target).join(seed)))
+            .filter(|path| is_inside(path))
+            .collect()
+    }
+
+    /// What `gen` wrote and may remove. A seed stays as long as its case, because the fuzzer has kept
+    /// no other input for what it reaches.
+    pub fn removable(&self, summary: &Summary) -> impl Iterator<Item = PathBuf> {
+        let is_gone = |target: &str, id: &str| {
+            let mut cases = summary.target(target).into_iter().flat_map(|target| &target.cases);
+            !cases.any(|case| id.parse() == Ok(CaseId(case.id)))
+        };
+        self.paths().chain(self.seeds(is_gone))
     }
 
     /// The generated files as they are on disk, seeds apart.
@@ -192,6 +204,11 @@ impl Record {
             files: hashed.collect(),
         }
     }
+}
+
+/// The record can be edited, and must not make `gen` remove a file outside the generated crate.
+fn is_inside(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 impl From<&CaseSummary> for CaseRecord {

@@ -42,7 +42,7 @@ impl<'a> Update<'a> {
         if !fuzz_dir.join(config::FILE).exists() {
             written.insert(config::FILE.into(), include_bytes!("../../../templates/unitfuzz.toml").to_vec());
         }
-        let earlier: BTreeSet<PathBuf> = previous.paths().chain(carried.moved.iter().cloned()).collect();
+        let earlier: BTreeSet<PathBuf> = previous.removable(summary).chain(carried.moved.iter().cloned()).collect();
         let removed =
             earlier.into_iter().filter(|path| !written.contains_key(path) && fuzz_dir.join(path).exists()).collect();
         written.retain(|path, bytes| std::fs::read(fuzz_dir.join(path)).map_or(true, |old| old != *bytes));
@@ -51,7 +51,7 @@ impl<'a> Update<'a> {
 
     /// The files that are out of date. `cargo fuzz cmin` may remove seeds, and git may ignore the lockfile.
     pub fn stale(&self) -> Vec<&PathBuf> {
-        let seeds: BTreeSet<PathBuf> = self.previous.paths().filter(|path| path.starts_with("corpus")).collect();
+        let seeds = self.previous.seeds(|_, _| true);
         let is_optional =
             |path: &&PathBuf| seeds.contains(*path) || [LOCKFILE, config::FILE].contains(&&*path.to_string_lossy());
         self.changes.written.keys().filter(|path| !is_optional(path)).chain(&self.changes.removed).collect()

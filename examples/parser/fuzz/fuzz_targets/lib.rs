@@ -27,6 +27,10 @@ mod fuzz_target {
     libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
         fuzz_rt::mutate(data, size, max_size, seed)
     });
+
+    libfuzzer_sys::fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {
+        fuzz_rt::cross_over(first, second, out, seed)
+    });
 }
 
 // The package's live sources, with the files of harnesses/lib inside their test modules.

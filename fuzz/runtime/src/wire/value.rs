@@ -67,6 +67,13 @@ pub enum Limit {
     RelativePaths,
 }
 
+/// What the search knows of a field.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub shape: Shape,
+    pub limit: Option<Limit>,
+}
+
 impl Value {
     /// The length of text, bytes or items.
     pub fn length(&self) -> Option<usize> {

@@ -9,22 +9,32 @@ pub mod field;
 mod future;
 mod harness;
 mod judge;
-mod mutate;
 mod once;
 #[cfg(feature = "replay")]
 mod replay;
 pub mod report;
 pub mod sources;
 mod stack;
+mod symbolic;
+
+#[cfg(not(search_apart))]
+mod search;
+#[cfg(not(search_apart))]
 pub mod wire;
+#[cfg(search_apart)]
+extern crate fuzz_search;
+#[cfg(search_apart)]
+use fuzz_search::search;
+#[cfg(search_apart)]
+pub use fuzz_search::wire;
 
 pub use arbitrary;
 pub use case::{Cases, Input};
 pub use confine::{file, scratch_folder, writable_folder};
-pub use engine::{Target, init, mutate, run};
+pub use engine::{Target, cross_over, init, mutate, run};
 pub use future::{attempt_async, block_on};
 pub use harness::{
-    DONE, OrReject, Outcome, Rejected, attempt, dropping, forever, law, observe, property, reject, step,
+    DONE, OrReject, Outcome, Rejected, any_order, attempt, dropping, forever, law, observe, property, reject, step,
 };
 pub use judge::Known;
 pub use once::once;

@@ -3,7 +3,7 @@
 use crate::report::{self, Cause, Kind, Problem};
 use crate::sources::{Function, Owner};
 use crate::stack::{self, Stack};
-use crate::{Outcome, Target, confine, harness};
+use crate::{Outcome, Target, confine, harness, symbolic};
 use std::collections::BTreeMap;
 use std::panic::PanicHookInfo;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -26,8 +26,8 @@ pub enum Verdict {
     Problem(Arc<Problem>),
 }
 
-/// A panic's location and the return addresses above it.
-type Site = (u32, u32, [usize; 32]);
+/// A panic's location, whether calls were reordered, and the return addresses above it.
+type Site = (u32, u32, bool, [usize; 32]);
 
 struct Seen {
     /// The iteration's first panic. `Some(None)` is one that test code raised.
@@ -51,6 +51,7 @@ static SEEN: Mutex<Seen> = Mutex::new(Seen {
 });
 static RUNNING: AtomicBool = AtomicBool::new(false);
 static REJECTED: AtomicBool = AtomicBool::new(false);
+static REORDERED: AtomicBool = AtomicBool::new(false);
 static ANYTHING_SEEN: AtomicBool = AtomicBool::new(false);
 
 fn seen() -> MutexGuard<'static, Seen> {
@@ -82,6 +83,7 @@ pub fn install(target: &'static Target) {
 pub fn iteration(harness: impl FnOnce() -> Outcome) -> Verdict {
     harness::reset_steps();
     REJECTED.store(false, Relaxed);
+    REORDERED.store(false, Relaxed);
     RUNNING.store(true, Relaxed);
     let outcome = harness::attempt(harness);
     RUNNING.store(false, Relaxed);
@@ -114,6 +116,10 @@ pub fn panic_escaped() {
 /// do not count.
 pub fn input_rejected() {
     REJECTED.store(true, Relaxed);
+}
+
+pub fn calls_are_reordered() {
+    REORDERED.store(true, Relaxed);
 }
 
 pub fn property_started(name: &'static str) {
@@ -150,11 +156,15 @@ pub fn note(kind: Kind, message: String, stack: impl FnOnce() -> Stack) {
 }
 
 fn panicked(target: &Target, panic: &PanicHookInfo) {
+    if symbolic::IS_TRACED {
+        // The ordinary build judges this input.
+        return symbolic::reach(symbolic::Moment::End);
+    }
     let mut seen = seen();
     let (None, false, Some(location)) = (&seen.first_panic, REJECTED.load(Relaxed), panic.location()) else {
         return;
     };
-    let site = (location.line(), location.column(), stack::addresses());
+    let site = (location.line(), location.column(), REORDERED.load(Relaxed), stack::addresses());
     if cfg!(feature = "replay") || seen.sites.len() > 1 << 14 {
         // A replay wants each panic's own message, and recursion makes endless sites.
         seen.sites.clear();
@@ -197,9 +207,12 @@ fn examine(target: &Target, panic: &PanicHookInfo) -> Option<Problem> {
     }
     let message = message_of(panic).to_owned();
     let mut problem = Problem { kind: Kind::Panic, message, frames: stack.frames, excuse: None };
-    let documented = stack.entry.filter(|entry| documents(entry, Cause::of(&problem.message)));
-    problem.excuse =
-        known_excuse(target, &problem).or(documented.map(|entry| format!("`{}` documents this panic", entry.name)));
+    let cause = Cause::of(&problem.message);
+    let documented = stack.entry.filter(|entry| documents(entry, cause));
+    let refuses_order = cause == Cause::Deliberate && REORDERED.load(Relaxed);
+    problem.excuse = known_excuse(target, &problem)
+        .or(documented.map(|entry| format!("`{}` documents this panic", entry.name)))
+        .or(refuses_order.then(|| "the panic is deliberate, and no test makes these calls in this order".to_owned()));
     Some(problem)
 }
 

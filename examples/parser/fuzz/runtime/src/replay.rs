@@ -7,6 +7,7 @@
 use crate::judge::{self, Verdict};
 use crate::report::{self, Frame, Kind, Problem, write_line};
 use crate::stack::{self, Stack};
+use crate::symbolic::{self, Moment};
 use crate::{Cases, Input, confine, engine};
 use std::ffi::{c_char, c_int};
 use std::fs::File;
@@ -69,6 +70,7 @@ fn serve() -> std::io::Result<()> {
     // The first call loads the unwinder, which a signal handler must not do.
     stack::addresses();
     limit_memory(MEMORY_LIMIT);
+    symbolic::reach(Moment::BeforeConfinement);
     confine::apply();
     let timeout = std::env::var(report::TIMEOUT_VAR).ok().and_then(|millis| millis.parse().ok());
     loop {
@@ -85,12 +87,20 @@ fn serve() -> std::io::Result<()> {
 
 fn answer<C: Cases>(bytes: &[u8]) -> String {
     let mut text = String::new();
+    symbolic::reach(Moment::BeforeDecoding);
     let Ok(input) = Input::<C>::decode(bytes) else {
+        symbolic::reach(Moment::End);
         return text;
     };
-    write_line(&mut text, &[&"decoded", &format!("{input:?}")]);
+    if !symbolic::IS_TRACED {
+        write_line(&mut text, &[&"decoded", &format!("{input:?}")]);
+    }
     let started = cpu_time();
-    let verdict = judge::iteration(|| C::run(&input.case));
+    let verdict = judge::iteration(|| {
+        symbolic::reach(Moment::BeforeHarness);
+        C::run(&input.case)
+    });
+    symbolic::reach(Moment::End);
     write_line(&mut text, &[&"cost", &(cpu_time() - started).as_micros(), &peak_memory_kb()]);
     for (law, held) in judge::take_laws() {
         write_line(&mut text, &[&"law", &law, &held]);
@@ -137,12 +147,13 @@ fn set_alarm(after: Duration) {
 
 /// Not async-signal-safe. The process is lost anyway, and unitfuzz ends one that gets stuck here.
 extern "C" fn on_signal(signal: c_int) {
+    symbolic::reach(Moment::End);
     limit_memory(u64::MAX);
     let sources = engine::target().sources;
     let (kind, message, frames) = match signal {
         libc::SIGALRM => match hanging_frames() {
             Some(frames) => (Kind::Hang, "the call does not return".to_owned(), frames),
-            None => return set_alarm(Duration::from_micros(700)),
+            None => return set_alarm(Duration::from_micros(300)),
         },
         _ => {
             set_alarm(Duration::ZERO);
@@ -177,10 +188,10 @@ fn hanging_frames() -> Option<Vec<Frame>> {
     static TRIES: AtomicUsize = AtomicUsize::new(0);
     static SAMPLES: Mutex<Vec<Vec<Frame>>> = Mutex::new(Vec::new());
 
-    // Sampling allocates, so wait for a moment outside libc. A thread that sleeps never leaves it.
+    // Sampling allocates, so wait for a moment in the harness and outside libc. A thread that sleeps never leaves it.
     let addresses = stack::addresses();
     let outside = addresses[..8].iter().filter(|&&address| object_of(address) != object_of(addresses[0])).count();
-    if outside > 1 && TRIES.fetch_add(1, Relaxed) < 300 {
+    if (outside > 1 || !judge::running()) && TRIES.fetch_add(1, Relaxed) < 300 {
         return None;
     }
     let mut samples = SAMPLES.try_lock().ok()?;

@@ -4,6 +4,7 @@
 
 mod build_script;
 mod exit;
+pub mod search;
 mod source;
 mod table;
 mod tree;
@@ -44,6 +45,7 @@ impl Package {
     pub fn lay_out(&self, mirrors: &[Mirror]) {
         self.set_environment();
         exit::redirect();
+        search::redirect_hooks();
         println!("cargo:rustc-cfg=test");
         println!("cargo:rustc-cfg=fuzzing");
         println!("cargo:rustc-env=CARGO_TARGET_TMPDIR=target");

@@ -36,6 +36,12 @@ pub fn property(name: &'static str) {
     judge::property_started(name);
 }
 
+/// Starts a harness that makes calls in orders that no test has. The package may refuse an order
+/// by panicking on purpose.
+pub fn any_order() {
+    judge::calls_are_reordered();
+}
+
 /// Replaces the test's `unwrap` and `unwrap_err`, without the cost of unwinding.
 pub trait OrReject: Sized {
     type Value;
@@ -94,6 +100,10 @@ pub(crate) fn reset_steps() {
     STEPS.store(0, Relaxed);
 }
 
+pub(crate) fn steps() -> usize {
+    STEPS.load(Relaxed)
+}
+
 #[cfg(feature = "replay")]
 pub(crate) fn is_out_of_steps() -> bool {
     STEPS.load(Relaxed) > MAX_STEPS
@@ -101,7 +111,10 @@ pub(crate) fn is_out_of_steps() -> bool {
 
 /// Counts a turn of one of the test's own loops, and rejects an input that keeps it turning.
 pub fn step() {
-    if STEPS.fetch_add(1, Relaxed) > MAX_STEPS {
+    // Threads may lose a few steps. A locked addition would cost more than many loops do.
+    let steps = STEPS.load(Relaxed);
+    STEPS.store(steps + 1, Relaxed);
+    if steps > MAX_STEPS {
         unwind();
     }
 }

@@ -6,7 +6,7 @@ mod reader;
 mod value;
 
 pub use reader::Reader;
-pub use value::{IntType, Limit, Shape, Value};
+pub use value::{IntType, Layout, Limit, Shape, Value};
 
 /// The first byte of every input.
 pub const FORMAT: u8 = 1;
@@ -38,12 +38,18 @@ pub fn split(input: &[u8]) -> Option<(CaseId, &[u8])> {
 /// Builds a whole input.
 pub fn encode<'a>(id: CaseId, fields: impl IntoIterator<Item = (&'a Shape, &'a Value)>) -> Vec<u8> {
     let mut input = Vec::with_capacity(128);
+    encode_into(&mut input, id, fields);
+    input
+}
+
+/// The same, in place of what a buffer held.
+pub fn encode_into<'a>(input: &mut Vec<u8>, id: CaseId, fields: impl IntoIterator<Item = (&'a Shape, &'a Value)>) {
+    input.clear();
     input.push(FORMAT);
     input.extend(id.0.to_be_bytes());
     for (shape, value) in fields {
-        shape.write(value, &mut input);
+        shape.write(value, input);
     }
-    input
 }
 
 /// Reads the fields that [`split`] left.

@@ -1,0 +1,51 @@
+//! What a search is given.
+
+use crate::wire::{CaseId, Layout};
+
+pub struct Case {
+    pub id: CaseId,
+    pub fields: Vec<Layout>,
+    pub is_active: bool,
+}
+
+pub struct Options {
+    /// The literals of the package and its tests.
+    pub words: &'static [&'static [u8]],
+    pub numbers: &'static [i128],
+    /// The names of the techniques to do without.
+    pub without: String,
+    pub weighs_cost: bool,
+    /// If there is one, the number of runs is printed after it every so often.
+    pub progress_label: Option<&'static str>,
+    pub libfuzzer_mutate: fn(&mut [u8], usize, usize) -> usize,
+}
+
+/// Each can be switched off, so that the benchmark can show what it is worth.
+#[derive(Clone, Copy)]
+pub struct Techniques {
+    /// Without it, libFuzzer reads the coverage and chooses what to mutate.
+    pub queue: bool,
+    pub operands: bool,
+    pub grammar: bool,
+    pub dictionary: bool,
+    /// Values from other inputs of the same case.
+    pub crossover: bool,
+    /// Values from other cases and targets.
+    pub sharing: bool,
+    pub mutation: bool,
+}
+
+impl Techniques {
+    pub fn without(names: &str) -> Techniques {
+        let has = |technique: &str| !names.split(',').any(|name| name == technique);
+        Techniques {
+            queue: has("queue"),
+            operands: has("operands"),
+            grammar: has("grammar"),
+            dictionary: has("dictionary"),
+            crossover: has("crossover"),
+            sharing: has("sharing"),
+            mutation: has("mutation"),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+fn main() {
+    fuzz_mirror::search::compile_apart();
+}

@@ -1,0 +1,5 @@
+//! The root of the modules that the build script compiles as a crate of their own, without coverage
+//! instrumentation. They use std and each other alone.
+
+pub mod search;
+pub mod wire;

@@ -1,0 +1,71 @@
+//! One input's turn: the mutants that are made of it.
+
+use super::operands::Comparison;
+use super::rng::Rng;
+use crate::wire::{Layout, Value};
+use std::time::{Duration, Instant};
+
+const SHORTEST: Duration = Duration::from_micros(150);
+const LONGEST: Duration = Duration::from_millis(2);
+const ENOUGH_RUNS: u32 = 32;
+
+/// What is to be done with the comparisons of a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Logging {
+    Off,
+    /// Satisfy any of them.
+    Everything,
+    /// Mend a checksum that the last change broke.
+    Checksums,
+}
+
+pub struct Round {
+    pub case: usize,
+    /// `None` for an input that libFuzzer chose.
+    pub entry: Option<usize>,
+    pub parent: Vec<Value>,
+    /// The values of the mutant that runs.
+    pub current: Vec<Value>,
+    pub logging: Logging,
+    /// Mutants that comparisons suggested.
+    pub suggested: Vec<(Vec<Value>, Logging)>,
+    pub started: Instant,
+    pub runs: u32,
+}
+
+impl Round {
+    pub fn new(case: usize, entry: Option<usize>, parent: Vec<Value>) -> Round {
+        let (current, suggested) = (parent.clone(), Vec::new());
+        Round { case, entry, parent, current, logging: Logging::Off, suggested, started: Instant::now(), runs: 0 }
+    }
+
+    pub fn is_over(&self) -> bool {
+        // Reading the clock takes as long as a quick harness does.
+        let is_due = self.runs < 3 || self.runs % 8 == 0;
+        is_due && self.runs > 0 && {
+            let is_done = self.runs >= ENOUGH_RUNS && self.suggested.is_empty();
+            self.started.elapsed() > if is_done { SHORTEST } else { LONGEST }
+        }
+    }
+
+    /// Makes mutants of the current one from what it compared.
+    pub fn follow(&mut self, mut log: Vec<Comparison>, fields: &[Layout], rng: &mut Rng) {
+        let (wanted, then) = match self.logging {
+            Logging::Everything => (16, Logging::Checksums),
+            _ => (2, Logging::Off),
+        };
+        let has_checksum = log.iter().any(Comparison::may_be_checksum);
+        log.retain(|comparison| self.logging == Logging::Everything || comparison.may_be_checksum());
+        let (mut values, goal) = (self.current.clone(), self.suggested.len() + wanted.min(log.len() * 2));
+        for _ in 0..wanted * 4 {
+            let (Some(comparison), true) = (rng.pick(&log), self.suggested.len() < goal) else { break };
+            let start = rng.below(fields.len());
+            let mut order = (start..fields.len()).chain(0..start);
+            if let Some(index) = order.find(|&at| comparison.put_into(&fields[at].shape, &mut values[at], rng)) {
+                fields[index].limit.into_iter().for_each(|limit| fields[index].shape.fit(&mut values[index], limit));
+                let then = if rng.one_in(if has_checksum { 2 } else { 16 }) { then } else { Logging::Off };
+                self.suggested.push((std::mem::replace(&mut values, self.current.clone()), then));
+            }
+        }
+    }
+}
