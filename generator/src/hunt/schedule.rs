@@ -3,6 +3,8 @@
 use crate::shared::wire::CaseId;
 use std::time::Duration;
 
+/// Most failures show at once, so no target waits long for its first turn.
+const FIRST_TURN: Duration = Duration::from_millis(400);
 /// Long enough for libFuzzer to notice a hang.
 const SHORTEST_TURN: Duration = Duration::from_millis(2500);
 const LONGEST_TURN: Duration = Duration::from_secs(60);
@@ -51,9 +53,13 @@ impl Schedule {
         let behind = |job: &Job| (job.spent.as_secs_f64() + 0.001) / job.weight();
         let (index, _) = live().min_by(|(_, a), (_, b)| behind(a).total_cmp(&behind(b)))?;
         let even_share = self.budget / live().count() as u32;
-        // With nobody waiting, a restart would only lose what libFuzzer has learnt.
-        let turn = if live().count() == 1 { even_share } else { (even_share / 3).max(SHORTEST_TURN).min(even_share) }
-            .min(LONGEST_TURN);
+        let wish = match (live().count(), self.jobs[index].has_run) {
+            // With nobody waiting, a restart would only lose what libFuzzer has learnt.
+            (1, _) => even_share,
+            (_, false) => FIRST_TURN,
+            (_, true) => (even_share / 3).max(SHORTEST_TURN),
+        };
+        let turn = wish.min(even_share).min(LONGEST_TURN);
         self.jobs[index].spent += turn;
         self.jobs[index].has_run = true;
         Some((index, turn))
@@ -113,6 +119,14 @@ mod tests {
         let mut schedule = Schedule::new(vec![vec![CaseId(1)], vec![CaseId(2)]], Duration::from_secs(60));
         let [stale, fresh] = time_given(&mut schedule, [0, 500]);
         assert!(fresh > stale * 3 && !stale.is_zero(), "{fresh:?} and {stale:?}");
+    }
+
+    #[test]
+    fn every_target_has_a_short_turn_before_any_has_a_long_one() {
+        let cases = vec![vec![CaseId(1)], (2..200).map(CaseId).collect(), vec![CaseId(200)]];
+        let mut schedule = Schedule::new(cases, Duration::from_secs(90));
+        let turns: Vec<_> = (0..4).filter_map(|_| schedule.next_turn()).collect();
+        assert_eq!(turns, [(1, FIRST_TURN), (0, FIRST_TURN), (2, FIRST_TURN), (1, Duration::from_secs(10))]);
     }
 
     #[test]
