@@ -64,6 +64,8 @@ impl Fingerprint {
         let own = output::adopted::read_all(&project.fuzz_dir)?.into_keys().chain([config::FILE.into()]);
         let paths = record.paths().chain(own);
         paths.for_each(|path| whole.add_content(&project.fuzz_dir.join(path)));
+        let has_seeds = record.seeds(|_, _| true).iter().all(|seed| project.fuzz_dir.join(seed).exists());
+        whole.0.update(&[has_seeds.into()]);
         Ok(whole.digest())
     }
 }

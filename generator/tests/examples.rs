@@ -26,6 +26,8 @@ fn cargo_fuzz_finds_a_crash_and_sees_its_fix() {
     std::fs::rename(std::mem::replace(&mut package.dir, without_space.clone()), without_space).unwrap();
     package.replace("src/lib.rs", "a == 0xdead_beef", "false");
     package.replace("src/lib.rs", "number == 31_337", "false");
+    // As after a clone, where git ignores the corpus.
+    std::fs::remove_dir_all(package.dir.join("fuzz/corpus")).unwrap();
     let crashed = package.run("cargo fuzz run -s none lib -- -max_total_time=60").exits(1);
     crashed
         .says("panicked at src/lib.rs:11:5:\nattempt to divide by zero")

@@ -78,6 +78,18 @@ fn crashes_that_end_the_process_are_told_apart() {
 }
 
 #[test]
+fn what_a_test_collects_is_not_held_against_the_package() {
+    let source = r#"pub fn ids(last: &str) -> std::ops::Range<u64> { 0..last.parse().unwrap_or(0) }
+        #[test] fn lists() { assert_eq!(ids("2").collect::<Vec<_>>(), [0, 1]); }"#;
+    let package = Package::library("collector", source);
+    package.run("unitfuzz gen").exits(0);
+    let seed = package.tree().into_iter().find(|(path, _)| path.starts_with("fuzz/corpus")).unwrap().1;
+    package.write("fuzz/corpus/lib/huge", [&seed[..9], &12_u32.to_le_bytes(), b"999999999999"].concat());
+    let ran = package.run("unitfuzz check --message-format json").exits(0);
+    assert_eq!(ran.rows("finding", &["kind", "rank"]), ["memory expected"]);
+}
+
+#[test]
 fn effects_are_denied_and_reported() {
     let _alone = exclusive();
     let (package, outside) = (Package::fixture("effects"), tempfile::tempdir().unwrap());

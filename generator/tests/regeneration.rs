@@ -84,6 +84,8 @@ fn a_new_test_adds_its_seed_and_an_adopted_harness_stays() {
     // As `cargo fuzz cmin` may.
     std::fs::remove_file(package.dir.join(after.keys().find(|path| !before.contains_key(*path)).unwrap())).unwrap();
     package.run("unitfuzz gen --check").exits(0);
+    package.run("unitfuzz gen").exits(0);
+    assert!(package.tree() == after, "a missing seed is written again");
 
     package.replace("fuzz/harnesses/lib/crate.rs", "fuzz_rt::DONE", "double(7);\nfuzz_rt::DONE");
     package.run("unitfuzz adopt Double").exits(0).says("own/Double.rs is yours");

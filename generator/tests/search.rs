@@ -7,7 +7,7 @@ fn it_reorders_calls_mends_checksums_and_notices_cost() {
     let _alone = exclusive();
     let package = Package::fixture("deep");
     let ran = package.run("unitfuzz run --seed 1 -j2 --message-format json --time 8s --cost").exits(100);
-    let expected = ["cost duplicates", "panic peak_above_floor", "panic open_frame", "panic read_version"];
+    let expected = ["cost duplicates", "panic open_frame", "panic peak_above_floor", "panic read_version"];
     let mut found = ran.lines("finding");
     found.retain(|finding| finding["rank"] != "expected");
     let mut rows: Vec<String> =

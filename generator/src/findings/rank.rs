@@ -18,6 +18,9 @@ pub fn rank(problem: &Problem, code: &str, target: &TargetSummary, case: &CaseSu
         }
         Kind::Law => (Rank::Suspect, "the test's assertion holds for nearby inputs, but not for this one"),
         Kind::Hang => (Rank::Suspect, "the call ran for seconds; it may be endless, or only slow"),
+        Kind::Memory if problem.frames.is_empty() => {
+            return (Rank::Expected, "it is the test's own code that allocates, as `collect` does".to_owned());
+        }
         Kind::Memory => (Rank::Suspect, "a small input makes it allocate gigabytes"),
         Kind::Cost => (Rank::Suspect, "the cost may grow faster than the input does"),
         Kind::Effect => (Rank::Bug, "the test that it comes from does nothing of the sort"),
