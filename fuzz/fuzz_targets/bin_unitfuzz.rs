@@ -15,6 +15,7 @@ mod fuzz_target {
         0x5d18a268f35add86 => PaddingAndEscapesDoNotMatter<'a>,
         0x0b182c8147851a57 => OnlyTheCauseStillDiffers,
         0x757e49f2b536edd6 => ATargetThatFindsCoverageGetsMoreTimeButNotAll,
+        0x07990ed45d00ba11 => EveryTargetHasAShortTurnBeforeAnyHasALongOne,
         0xe5dd499dcbd11a25 => ACrashingCaseIsPartedFromTheOthers,
         0x1b287eb0b1b438ce => TheShardsCoverEveryCaseAndNoneIsIdle,
         0x724a189118b451a1 => TheShardsCoverEveryCaseAndNoneIsIdle2<'a>,

@@ -30,6 +30,40 @@ for fuzz_inputs::bin_unitfuzz::ATargetThatFindsCoverageGetsMoreTimeButNotAll {
     }
 }
 
+/// From `hunt::schedule::tests::every_target_has_a_short_turn_before_any_has_a_long_one`.
+impl FuzzHarness
+for fuzz_inputs::bin_unitfuzz::EveryTargetHasAShortTurnBeforeAnyHasALongOne {
+    fn run(input: &Self) -> fuzz_rt::Outcome {
+        let _folder = fuzz_rt::scratch_folder()?;
+        let cases = vec![
+            input
+                .cases
+                .iter()
+                .map(|item| match item {
+                    fuzz_inputs::bin_unitfuzz::types::CaseId::CaseId(field_0) => {
+                        CaseId(*field_0)
+                    }
+                })
+                .collect::<Vec<_>>(),
+            (input.start..input.end).map(CaseId).collect(),
+            input
+                .cases_2
+                .iter()
+                .map(|item| match item {
+                    fuzz_inputs::bin_unitfuzz::types::CaseId::CaseId(field_0) => {
+                        CaseId(*field_0)
+                    }
+                })
+                .collect::<Vec<_>>(),
+        ];
+        let mut schedule = Schedule::new(cases, Duration::from_secs(input.budget));
+        let turns: Vec<_> = (input.start_2..input.end_2)
+            .filter_map(|_| schedule.next_turn())
+            .collect();
+        fuzz_rt::DONE
+    }
+}
+
 /// From `hunt::schedule::tests::a_crashing_case_is_parted_from_the_others`.
 impl FuzzHarness for fuzz_inputs::bin_unitfuzz::ACrashingCaseIsPartedFromTheOthers {
     fn run(input: &Self) -> fuzz_rt::Outcome {

@@ -76,6 +76,24 @@ pub struct ATargetThatFindsCoverageGetsMoreTimeButNotAll {
 }
 
 #[derive(Arbitrary, Debug)]
+pub struct EveryTargetHasAShortTurnBeforeAnyHasALongOne {
+    #[arbitrary(with = field::any)]
+    pub cases: Vec<types::CaseId>,
+    #[arbitrary(with = |u| field::ints(u, 0, 1024))]
+    pub start: u64,
+    #[arbitrary(with = |u| field::ints(u, 0, 1024))]
+    pub end: u64,
+    #[arbitrary(with = field::any)]
+    pub cases_2: Vec<types::CaseId>,
+    #[arbitrary(with = field::any)]
+    pub budget: u64,
+    #[arbitrary(with = |u| field::ints(u, 0, 1024))]
+    pub start_2: i32,
+    #[arbitrary(with = |u| field::ints(u, 0, 1024))]
+    pub end_2: i32,
+}
+
+#[derive(Arbitrary, Debug)]
 pub struct ACrashingCaseIsPartedFromTheOthers {
     #[arbitrary(with = field::any)]
     pub cases_by_target: Vec<Vec<types::CaseId>>,

@@ -199,6 +199,11 @@ fn hanging_frames() -> Option<Vec<Frame>> {
     if samples.len() < HANG_SAMPLES {
         return None;
     }
+    // A sample may fall between two calls, or on a function's first byte, which reads as the one before it.
+    samples.retain(|sample| !sample.is_empty());
+    if samples.is_empty() {
+        return Some(Vec::new());
+    }
     let function_at =
         |sample: &[Frame], depth: usize| sample.iter().nth_back(depth).map(|frame| frame.function.clone());
     let is_shared =

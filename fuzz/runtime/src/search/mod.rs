@@ -205,7 +205,7 @@ impl Search {
     fn advance(&mut self, offered: &[u8], seed: u32) -> bool {
         let had_mutant = std::mem::take(&mut self.is_mutant_next);
         match &mut self.round {
-            None => self.start(seed),
+            None => self.start(offered, seed),
             Some(round) => {
                 if had_mutant && round.logging != Logging::Off && self.techniques.operands {
                     round.follow(operands::take_log(), &self.cases[round.case].fields, &mut self.rng);
@@ -225,12 +225,16 @@ impl Search {
         round.map(|round| self.round = Some(round)).is_some()
     }
 
-    fn start(&mut self, seed: u32) {
+    fn start(&mut self, offered: &[u8], seed: u32) {
         self.rng = Rng::new(seed);
         self.neighbours = if self.techniques.sharing { neighbours::values() } else { Vec::new() };
-        // `cmin` may have left a case without inputs.
+        // `tmin` offers an input before it runs any, and wants mutants of that alone.
+        if self.runs == 0 && self.case_of(offered).is_some() {
+            return;
+        }
+        // `cmin`, or a corpus that git ignores, may have left a case without inputs.
         for case in 0..self.cases.len() {
-            if self.cases[case].is_active && self.queue.of_case(case, &mut self.rng).is_none() && self.runs > 0 {
+            if self.cases[case].is_active && self.queue.of_case(case, &mut self.rng).is_none() {
                 self.add(case, &[], News::default(), Merit::Stored);
             }
         }
