@@ -39,7 +39,7 @@ fn it_changes_variants_text_and_indices_and_takes_over_from_fuzzing() {
     let _alone = exclusive();
     let package = Package::fixture("solvable");
     let ran = package.run("unitfuzz solve --time 6s --message-format json").exits(100);
-    let expected = ["area", "average", "entry", "greeting", "scramble", "steps"];
+    let expected = ["area", "average", "entry", "greeting", "initials", "scramble", "steps"];
     assert_eq!(ran.rows("finding", &["function"]), expected);
 
     std::fs::remove_dir_all(package.dir.join("fuzz/findings")).unwrap();

@@ -10,6 +10,7 @@ mod runner;
 #[cfg(test)]
 mod semantics;
 mod smt;
+mod utf8;
 
 pub use build::link_if_asked;
 

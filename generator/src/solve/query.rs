@@ -1,5 +1,6 @@
 //! The part of a trace that decides whether one branch can go the other way.
 
+use super::utf8::Resizing;
 use crate::shared::trace::{MAX_LENGTH, Node, NodeId, Op, StepKind, Trace, ones};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -13,7 +14,7 @@ pub type Assignment = BTreeMap<u32, u128>;
 /// How far an answer may be from the traced input. Each level allows less than the one before.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Latitude {
-    /// Text may stop being UTF-8, and is mended afterwards.
+    /// The characters that the branch is about, and their neighbours, may change size.
     AnyText,
     /// Each character keeps its size.
     AnyLength,
@@ -28,6 +29,8 @@ pub struct Query {
     pub nodes: Vec<Node>,
     pub assertions: Vec<(NodeId, bool)>,
     latitude: Latitude,
+    /// The positions of the bytes of text that need not keep their part in a character.
+    free_bytes: BTreeSet<u32>,
 }
 
 impl Query {
@@ -36,13 +39,17 @@ impl Query {
         let target = trace.steps[step].condition;
         let counts =
             |kind: StepKind| kind != StepKind::Select && (kind != StepKind::Pin || latitude == Latitude::Pinned);
-        let mut earlier: Vec<_> = trace.steps[..step].iter().rev().filter(|step| counts(step.kind)).collect();
-        let mut groups = Groups::of(trace, earlier.iter().map(|step| step.condition).chain([target]));
-        earlier.retain(|step| groups.root(step.condition) == groups.root(target));
-        earlier.sort_by_key(|step| step.kind != StepKind::Assumption);
+        let mut steps: Vec<_> = trace.steps[..step].iter().rev().filter(|step| counts(step.kind)).collect();
+        steps.sort_by_key(|step| step.kind != StepKind::Assumption);
+        let resizing = (latitude == Latitude::AnyText).then(|| Resizing::around(trace, target));
+        let trace = resizing.as_ref().map_or(trace, |resizing| &resizing.trace);
+        let rules = resizing.iter().flat_map(|resizing| resizing.rules.iter().copied());
+        let mut earlier: Vec<NodeId> = rules.chain(steps.iter().map(|step| step.condition)).collect();
+        let mut groups = Groups::of(trace, earlier.iter().copied().chain([target]));
+        earlier.retain(|condition| groups.root(*condition) == groups.root(target));
 
         let (mut needed, mut assertions) = (BTreeSet::from([0]), Vec::new());
-        for (index, condition) in [target].into_iter().chain(earlier.iter().map(|step| step.condition)).enumerate() {
+        for (index, condition) in [target].into_iter().chain(earlier).enumerate() {
             let mut pending = vec![condition];
             while let Some(id) = pending.pop() {
                 pending.extend(needed.insert(id).then(|| trace.node(id).operands).into_iter().flatten());
@@ -64,6 +71,7 @@ impl Query {
                 .collect(),
             assertions: assertions.into_iter().map(|(id, holds)| (new_id(id), holds)).collect(),
             latitude,
+            free_bytes: resizing.map(|resizing| resizing.free).unwrap_or_default(),
         })
     }
 
@@ -89,7 +97,7 @@ impl Query {
         match (variable.op, variable.value) {
             (Op::Length, length) if self.latitude >= Latitude::OneLonger => 0..=longest.min(length + 1),
             (Op::Length, _) => 0..=longest,
-            (Op::TextByte, _) if self.latitude == Latitude::AnyText => 0..=0xf4,
+            (Op::TextByte, _) if self.free_bytes.contains(&variable.detail) => 0..=0xf4,
             (Op::TextByte, ..0x80) => 0..=0x7f,
             (Op::TextByte, ..0xc0) => 0x80..=0xbf,
             (Op::TextByte, ..0xe0) => 0xc2..=0xdf,
