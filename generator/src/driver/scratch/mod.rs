@@ -1,5 +1,7 @@
 //! A copy of the workspace, in which sources are edited and tests run.
 
+mod dates;
+
 use crate::model::is_rust;
 use crate::store::project::{Project, read_toml};
 use crate::sys::cargo::Build;
@@ -7,6 +9,7 @@ use crate::sys::files::{copy_as_new, symlink};
 use crate::sys::git::Repository;
 use crate::sys::process;
 use anyhow::Result;
+use dates::Dates;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -18,6 +21,7 @@ pub struct Scratch {
     pub workspace_dir: PathBuf,
     pub package_dir: PathBuf,
     pub target_dir: PathBuf,
+    dates: Dates,
     _lock: std::fs::File,
 }
 
@@ -53,7 +57,8 @@ impl Scratch {
         let copied = |path: &Path| tree.join(path.strip_prefix("/").unwrap_or(path));
         let workspace_dir = copied(&project.workspace_dir);
         let package_dir = copied(&project.dir);
-        let scratch = Scratch {
+        let mut scratch = Scratch {
+            dates: Dates::new(root.with_file_name("dates.json")),
             target_dir: root.with_file_name("build"),
             root,
             tree: tree.clone(),
@@ -64,12 +69,19 @@ impl Scratch {
         for entry in sources(project) {
             process::check_interrupt()?;
             match entry {
-                Ok(entry) => copy(&entry, &copied(entry.path()), &project.workspace_dir)?,
+                Ok(entry) => {
+                    // Dating a link would date what it points to.
+                    if entry.file_type().is_file() || entry.file_type().is_dir() {
+                        scratch.dates.add(entry.path(), copied(entry.path()));
+                    }
+                    copy(&entry, &copied(entry.path()), &project.workspace_dir)?;
+                }
                 // If the build needs what cannot be read, it will say so.
                 Err(error) if error.depth() > 0 => {}
                 Err(error) => return Err(error.into()),
             }
         }
+        scratch.dates.restore()?;
         let repository = Repository::around(&project.workspace_dir);
         if let Some(repository) =
             repository.filter(|repository| project.workspace_dir.starts_with(&repository.top))
@@ -207,7 +219,7 @@ fn copy(entry: &walkdir::DirEntry, to: &Path, workspace_dir: &Path) -> Result<()
     if entry.file_type().is_dir() {
         fs_err::create_dir_all(to)?;
     } else if entry.file_type().is_file() {
-        // The copy must be writable, and newer than what cargo has built before.
+        // The copy must be writable, and if it has changed, newer than what cargo has built before.
         if let Ok(mut source) = std::fs::File::open(from) {
             copy_as_new(&mut source, to)?;
             if is_rust(from) {
@@ -255,6 +267,7 @@ fn remove(folder: &Path) {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        let _ = self.dates.store();
         if std::env::var_os("UNITFUZZ_KEEP_SCRATCH").is_none() {
             remove(&self.root);
         }
