@@ -2,7 +2,7 @@
 
 use super::scope::{Budget, Scope};
 use crate::campaign::findings::{Examiner, Review};
-use crate::campaign::fuzzing::{self, Built, Figures, Fuzzer, Search};
+use crate::campaign::fuzzing::{self, Built, Figures, Fuzzer, HeadStart, Search};
 use crate::campaign::sanitizer::{Choice, Sanitized, Sanitizer};
 use crate::campaign::solving::{Prerequisites, Solving, Tally};
 use crate::console;
@@ -67,14 +67,24 @@ pub fn fuzz(options: &FuzzOptions, project: &Project, all: &[Project]) -> Result
     }
 
     let wanted_names = summary::names(&wanted);
+    let mut head_start = HeadStart {
+        // The build needs a core too.
+        workers: workers - 1,
+        seed,
+        weighs_cost: options.cost,
+        began: None,
+    };
     let Built {
         sanitizer,
         chosen,
-        mut fuzzers,
-    } = fuzzing::build_as_chosen(project, wanted, options.sanitizer, folder.path())?;
-    for fuzzer in &mut fuzzers {
-        fuzzer.weighs_cost = options.cost;
-    }
+        fuzzers,
+    } = fuzzing::build_as_chosen(
+        project,
+        wanted,
+        options.sanitizer,
+        folder.path(),
+        &mut head_start,
+    )?;
     let built_names = summary::names(&chosen);
     for name in wanted_names
         .iter()
@@ -111,7 +121,7 @@ pub fn fuzz(options: &FuzzOptions, project: &Project, all: &[Project]) -> Result
             humantime::format_duration(time)
         ),
     );
-    let started = SystemTime::now();
+    let started = head_start.began.unwrap_or_else(SystemTime::now);
     let cases = chosen.iter().map(|(_, cases)| cases.clone()).collect();
     let search = Search {
         fuzzers: &fuzzers,
@@ -119,6 +129,7 @@ pub fn fuzz(options: &FuzzOptions, project: &Project, all: &[Project]) -> Result
         time,
         workers,
         seed,
+        began: started,
         solving: solving.as_mut(),
     };
     if let Some(searched) = outcome.unless_interrupted(search.run())? {

@@ -69,7 +69,7 @@ fn shrink(
         crate::report::findings::report(project, &audit.found, &common.showing());
     }
     let folder = project.temp_dir()?;
-    let built = fuzzing::build(project, chosen, Sanitizer::None, folder.path())?;
+    let built = fuzzing::build(project, chosen, Sanitizer::None, folder.path(), None)?;
     for ((target, _), fuzzer) in built.chosen.iter().zip(&built.fuzzers) {
         thin(project, target, fuzzer, &audit.passing)?;
     }

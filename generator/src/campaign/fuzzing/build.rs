@@ -2,13 +2,14 @@
 
 use super::cargo_fuzz::CargoFuzz;
 use super::fuzzer::Fuzzer;
+use super::head_start::HeadStart;
 use crate::campaign::sanitizer::{Choice, Sanitizer};
 use crate::console;
 use crate::driver::surroundings::{Environment, Settings};
 use crate::model::text::count;
 use crate::store::pending::Pending;
 use crate::store::project::Project;
-use crate::store::summary::Chosen;
+use crate::store::summary::{Chosen, TargetSummary};
 use crate::sys::process;
 use anyhow::{Result, bail};
 use std::path::Path;
@@ -26,9 +27,16 @@ pub fn build_as_chosen<'a>(
     wanted: Vec<Chosen<'a>>,
     choice: Choice,
     folder: &Path,
+    head_start: &mut HeadStart,
 ) -> Result<Built<'a>> {
     if choice.settle(project)? == Sanitizer::Address {
-        let built = build(project, wanted.clone(), Sanitizer::Address, folder);
+        let built = build(
+            project,
+            wanted.clone(),
+            Sanitizer::Address,
+            folder,
+            Some(head_start),
+        );
         process::check_interrupt()?;
         let failure = match built {
             Ok(built) => match built.fuzzers[0].failure_to_start()? {
@@ -40,7 +48,7 @@ pub fn build_as_chosen<'a>(
         };
         choice.give_up(failure)?;
     }
-    build(project, wanted, Sanitizer::None, folder)
+    build(project, wanted, Sanitizer::None, folder, Some(head_start))
 }
 
 /// The executables are copied, as the target folder may be shared.
@@ -49,6 +57,7 @@ pub fn build<'a>(
     chosen: Vec<Chosen<'a>>,
     sanitizer: Sanitizer,
     folder: &Path,
+    head_start: Option<&mut HeadStart>,
 ) -> Result<Built<'a>> {
     let cargo_fuzz = CargoFuzz::find_or_install(project, sanitizer)?;
     console::status(
@@ -60,7 +69,26 @@ pub fn build<'a>(
     }
     let environment = Environment::load(project)?.with_libraries_in(&cargo_fuzz.profile_dir())?;
     let _lock = project.lock_work_dir()?;
-    let all_built = chosen.len() > 1 && cargo_fuzz.build(None)?.is_ok();
+    let weighs_cost = head_start.as_ref().is_some_and(|own| own.weighs_cost);
+    let fuzzer = |target: &TargetSummary, prefix: &str| Fuzzer {
+        name: target.name.clone(),
+        executable: folder.join(format!("{prefix}-{}", target.name)),
+        environment: environment.clone(),
+        working_dir: project.dir.clone(),
+        temp_dir: folder.join("tmp"),
+        corpus_dir: crate::store::corpus::dir(project, &target.name),
+        pending: Pending::of(project, &target.name),
+        largest_seed: target.seeds().map(<[u8]>::len).max().unwrap_or(0),
+        weighs_cost,
+    };
+    let all_built = match head_start {
+        _ if chosen.len() == 1 => false,
+        Some(head_start) if head_start.workers > 0 => {
+            let early = Vec::from_iter(chosen.iter().map(|(own, _)| fuzzer(own, "early")));
+            build_all_with_head_start(&cargo_fuzz, &chosen, &early, head_start)?
+        }
+        _ => cargo_fuzz.build(None)?.is_ok(),
+    };
     let mut built = Vec::new();
     let mut fuzzers = Vec::new();
     let mut failures = Vec::new();
@@ -72,19 +100,9 @@ pub fn build<'a>(
             ));
             continue;
         }
-        let executable = folder.join(format!("fuzz-{}", target.name));
-        fs_err::copy(cargo_fuzz.profile_dir().join(&target.name), &executable)?;
-        fuzzers.push(Fuzzer {
-            name: target.name.clone(),
-            executable,
-            environment: environment.clone(),
-            working_dir: project.dir.clone(),
-            temp_dir: folder.join("tmp"),
-            corpus_dir: crate::store::corpus::dir(project, &target.name),
-            pending: Pending::of(project, &target.name),
-            largest_seed: target.seeds().map(<[u8]>::len).max().unwrap_or(0),
-            weighs_cost: false,
-        });
+        let own = fuzzer(target, "fuzz");
+        fs_err::copy(cargo_fuzz.profile_dir().join(&target.name), &own.executable)?;
+        fuzzers.push(own);
         built.push((target, cases));
     }
     if built.is_empty() {
@@ -101,5 +119,27 @@ pub fn build<'a>(
         sanitizer,
         chosen: built,
         fuzzers,
+    })
+}
+
+/// Returns whether all of the targets built.
+fn build_all_with_head_start(
+    cargo_fuzz: &CargoFuzz,
+    chosen: &[Chosen],
+    fuzzers: &[Fuzzer],
+    head_start: &mut HeadStart,
+) -> Result<bool> {
+    let profile_dir = cargo_fuzz.profile_dir();
+    // cargo puts each back as soon as it is up to date.
+    for fuzzer in fuzzers {
+        let _ = std::fs::remove_file(profile_dir.join(&fuzzer.name));
+    }
+    let mut command = cargo_fuzz.build_command(None)?;
+    let cases = Vec::from_iter(chosen.iter().map(|(_, cases)| &cases[..]));
+    std::thread::scope(|scope| {
+        let build = scope.spawn(move || process::capture(&mut command, None));
+        head_start.search_while(|| !build.is_finished(), fuzzers, &cases, &profile_dir)?;
+        let output = build.join().expect("running cargo does not panic")?;
+        Ok(output.succeeded())
     })
 }

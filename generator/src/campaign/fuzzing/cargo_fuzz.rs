@@ -8,6 +8,7 @@ use crate::sys::cargo::Cargo;
 use crate::sys::process;
 use anyhow::Result;
 use std::path::PathBuf;
+use std::process::Command;
 
 pub struct CargoFuzz<'a> {
     surroundings: Surroundings<'a>,
@@ -43,8 +44,8 @@ impl<'a> CargoFuzz<'a> {
         })
     }
 
-    /// Builds one target or all. The inner error is what the build printed.
-    pub fn build(&self, target: Option<&str>) -> Result<Result<(), String>> {
+    /// For one target or all.
+    pub fn build_command(&self, target: Option<&str>) -> Result<Command> {
         let mut command = self
             .surroundings
             .for_cargo_fuzz(self.private_copy.iter().cloned().collect())?;
@@ -56,7 +57,12 @@ impl<'a> CargoFuzz<'a> {
             .arg("--target-dir")
             .arg(&self.target_dir)
             .args(target);
-        let output = process::capture(&mut command, None)?;
+        Ok(command)
+    }
+
+    /// The inner error is what the build printed.
+    pub fn build(&self, target: Option<&str>) -> Result<Result<(), String>> {
+        let output = process::capture(&mut self.build_command(target)?, None)?;
         if output.succeeded() {
             return Ok(Ok(()));
         }

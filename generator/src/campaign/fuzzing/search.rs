@@ -31,6 +31,8 @@ pub struct Search<'a, 's> {
     pub time: Duration,
     pub workers: usize,
     pub seed: u32,
+    /// What a finding's time counts from.
+    pub began: SystemTime,
     pub solving: Option<&'a mut Solving<'s>>,
 }
 
@@ -79,7 +81,7 @@ impl Search<'_, '_> {
         {
             schedule.give_half_to(api);
         }
-        let mut state = State::new(self.fuzzers, schedule, self.time, self.seed);
+        let mut state = State::new(self.fuzzers, schedule, self.time, self.seed, self.began);
         let mut stall = Stall::new(self.time);
         let mut history: Vec<Figures> = Vec::new();
         loop {
@@ -112,10 +114,16 @@ impl Search<'_, '_> {
 }
 
 impl<'a> State<'a> {
-    fn new(fuzzers: &'a [Fuzzer], schedule: Schedule, time: Duration, seed: u32) -> Self {
+    fn new(
+        fuzzers: &'a [Fuzzer],
+        schedule: Schedule,
+        time: Duration,
+        seed: u32,
+        began: SystemTime,
+    ) -> Self {
         State {
             fuzzers,
-            began: SystemTime::now(),
+            began,
             started: Instant::now(),
             rng: Rng::new(seed),
             schedule,
