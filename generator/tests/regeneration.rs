@@ -203,3 +203,38 @@ fn a_new_test_adds_its_seed_and_an_adopted_harness_stays() {
         .says("a harness of yours does not build")
         .says("triple");
 }
+
+#[test]
+fn a_change_to_one_test_binary_leaves_the_others_alone() {
+    let package = Package::library("two_binaries", DOUBLES).with_api();
+    let test = |value: u8| format!("#[test] fn twice() {{ two_binaries::double({value}); }}");
+    package.write("tests/outer.rs", test(3));
+    package
+        .run("unitfuzz gen")
+        .exits(0)
+        .says("Recording 2 tests");
+
+    package.write("tests/outer.rs", test(5));
+    let again = package
+        .run("unitfuzz gen -v")
+        .exits(0)
+        .says("Recording 1 test\n");
+    let builds = |target: &str| again.stderr.contains(&format!("--bin {target} "));
+    assert_eq!(
+        ["test_outer", "lib", "api"].map(builds),
+        [true, false, false]
+    );
+    let remembered = package.tree();
+    package
+        .run("unitfuzz gen --force")
+        .exits(0)
+        .says("Recording 2 tests");
+    assert!(package.tree() == remembered);
+
+    // The library's own code counts for all of them.
+    package.replace("src/lib.rs", "pub fn double", "#[inline] pub fn double");
+    package
+        .run("unitfuzz gen")
+        .exits(0)
+        .says("Recording 2 tests");
+}

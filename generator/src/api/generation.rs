@@ -5,6 +5,8 @@ use crate::driver::cache;
 use crate::driver::features;
 use crate::driver::fingerprint::Fingerprint;
 use crate::driver::generate::generate;
+use crate::driver::notebook::Recall;
+use crate::driver::suite::Request;
 use crate::model::TestKind;
 use crate::model::selection::Selection;
 use crate::model::shared::wire::CaseId;
@@ -122,7 +124,23 @@ impl Generation {
             return Ok(summary);
         }
         let previous = CasesFile::load(&project.fuzz_dir)?;
-        Ok(generate(project, &selection, &previous, self.test_timeout)?.summary)
+        let request = Request {
+            project,
+            selection: &selection,
+            sources: &sources,
+            previous: &previous,
+            test_timeout: self.test_timeout,
+            recall: self.recall(&selection, Mode::Check),
+        };
+        Ok(generate(request)?.summary)
+    }
+
+    fn recall(&self, selection: &Selection, mode: Mode) -> Recall {
+        if mode == Mode::Force || selection.locked || self.test_timeout != TEST_TIMEOUT {
+            Recall::Forbidden
+        } else {
+            Recall::Allowed
+        }
     }
 
     /// The cases that the filter and the choice of targets leave.
@@ -168,14 +186,20 @@ impl Generation {
         }
         let previous = CasesFile::load(&project.fuzz_dir)?;
         let sources = Fingerprint::of_sources(project, selection)?;
-        let asks_anew =
-            mode == Mode::Force || selection.locked || self.test_timeout != TEST_TIMEOUT;
+        let recall = self.recall(selection, mode);
         let generated = match cache::load(project, &sources)? {
-            Some(summary) if !asks_anew => Generated {
+            Some(summary) if recall == Recall::Allowed => Generated {
                 files: previous.read_files(&project.fuzz_dir)?,
                 summary,
             },
-            _ => generate(project, selection, &previous, self.test_timeout)?,
+            _ => generate(Request {
+                project,
+                selection,
+                sources: &sources,
+                previous: &previous,
+                test_timeout: self.test_timeout,
+                recall,
+            })?,
         };
         let summary = &generated.summary;
         show(summary);

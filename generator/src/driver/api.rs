@@ -16,7 +16,7 @@ use crate::store::files::write_if_changed;
 use crate::store::project::Project;
 use crate::sys::{files, process};
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::DependencyKind;
+use cargo_metadata::{DependencyKind, Target};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -64,9 +64,8 @@ pub fn or_warn<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-pub fn read(suite: &Suite, scratch: &Scratch) -> Result<Api> {
-    let project = suite.project;
-    let library = project.library().context("the package has no library")?;
+/// Its JSON.
+fn ask_rustdoc(suite: &Suite, library: &Target, scratch: &Scratch) -> Result<String> {
     let wrapper = scratch.folder("rustdoc");
     write_if_changed(&wrapper, RUSTDOC.as_bytes())?;
     files::make_executable(&wrapper)?;
@@ -103,8 +102,15 @@ pub fn read(suite: &Suite, scratch: &Scratch) -> Result<Api> {
         .iter()
         .find(|path| path.exists())
         .context("rustdoc wrote no JSON")?;
-    let json =
-        serde_json::from_slice(&fs_err::read(written)?).context("rustdoc's JSON cannot be read")?;
+    Ok(fs_err::read_to_string(written)?)
+}
+
+pub fn read(suite: &Suite, scratch: &Scratch) -> Result<Api> {
+    let (project, notebook) = (suite.project, &suite.notebook);
+    let library = project.library().context("the package has no library")?;
+    let key = notebook.key("rustdoc's account");
+    let text = notebook.recall_or(&key, || ask_rustdoc(suite, library, scratch))?;
+    let json = serde_json::from_str(&text).context("rustdoc's JSON cannot be read")?;
     let linked = project
         .package
         .dependencies

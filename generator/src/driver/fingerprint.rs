@@ -20,6 +20,8 @@ pub struct Fingerprint {
     exact: Sha1,
     /// The package's sources count by their tokens, so that comments and spacing do not.
     pub meaning: Sha1,
+    /// Of everything but the files that `lines` names.
+    pub besides_sources: Sha1,
     pub lines: TokenLines,
 }
 
@@ -37,6 +39,7 @@ impl Fingerprint {
         let mut fingerprint = Fingerprint {
             exact: Sha1::from(&settings),
             meaning: Sha1::from(&settings),
+            besides_sources: Sha1::from(&settings),
             lines: TokenLines::new(),
         };
         let mut paths = inputs::of(project, surroundings.config_files());
@@ -46,7 +49,7 @@ impl Fingerprint {
         for path in others {
             let stamp = format!("{path:?} {:?}\n", files::stamp(path));
             fingerprint.exact.update(stamp.as_bytes());
-            fingerprint.meaning.update(stamp.as_bytes());
+            fingerprint.besides_sources.update(stamp.as_bytes());
         }
         let texts = Vec::from_iter(
             code.iter()
@@ -66,9 +69,11 @@ impl Fingerprint {
                 Some(tokens) if !text.is_empty() => {
                     fingerprint.add_tokens(relative(path, &project.dir), tokens)
                 }
-                _ => add_content(&mut fingerprint.meaning, path),
+                _ => add_content(&mut fingerprint.besides_sources, path),
             }
         }
+        let rest = fingerprint.besides_sources.hexdigest();
+        fingerprint.meaning.update(rest.as_bytes());
         Ok(fingerprint)
     }
 

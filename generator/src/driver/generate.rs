@@ -5,31 +5,28 @@ use crate::analyze::sources::TestId;
 use crate::console;
 use crate::driver::fates::Listed;
 use crate::driver::scratch::Scratch;
-use crate::driver::suite::{Binary, Suite};
+use crate::driver::suite::{Binary, Request, Suite};
 use crate::driver::verify;
 use crate::driver::{api, api_summary, recording};
 use crate::emit::PlainTest;
 use crate::model::config::Config;
 use crate::model::reason::Reason;
-use crate::model::selection::Selection;
 use crate::model::shared::wire::Limit;
-use crate::model::text::count;
 use crate::model::{Place, TestKind};
 use crate::plan::api::Library;
 use crate::plan::{self, Body, Case, Plan};
-use crate::store::output::{CasesFile, Generated};
-use crate::store::project::Project;
+use crate::store::output::Generated;
 use crate::store::summary::{CaseSummary, FieldSummary, Seed, Summary, TargetSummary};
 use anyhow::Result;
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-pub fn generate(
-    project: &Project,
-    selection: &Selection,
-    previous: &CasesFile,
-    test_timeout: Duration,
-) -> Result<Generated> {
+pub fn generate(request: Request) -> Result<Generated> {
+    let Request {
+        project,
+        selection,
+        previous,
+        ..
+    } = request;
     let config = Config::load(&project.fuzz_dir)?;
     let scratch = Scratch::create(project)?;
     console::status(
@@ -40,24 +37,13 @@ pub fn generate(
         ),
     );
     let has_api = api::is_wanted(project, selection, &config);
-    let mut suite = Suite::build(
-        project,
-        selection,
-        &scratch,
-        previous,
-        test_timeout,
-        has_api,
-    )?;
+    let mut suite = Suite::build(request, &scratch, has_api)?;
     if !selection.names_targets() {
         config.check_tests(suite.binaries.iter().flat_map(|binary| &binary.listed))?;
     }
     let list = |binary| Listed::of(project, binary, selection, &config);
     let listed: Vec<Listed> = suite.binaries.iter().map(list).collect();
     let wanted: Vec<Vec<TestId>> = listed.iter().map(Listed::to_record).collect();
-    console::status(
-        "Recording",
-        count(wanted.iter().map(Vec::len).sum(), "test"),
-    );
     let recordings = record_with_helpers(&mut suite, &wanted, &config, &scratch)?;
     scratch.remove_litter()?;
     let mut public_api = None;
@@ -96,6 +82,9 @@ pub fn generate(
         summary
             .targets
             .extend(api_summary::target(project, verified));
+    }
+    if !summary.targets.is_empty() {
+        suite.notebook.close()?;
     }
     Ok(Generated {
         files: verified.files,

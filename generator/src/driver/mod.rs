@@ -8,6 +8,7 @@ pub mod features;
 pub mod fingerprint;
 pub mod generate;
 pub mod inputs;
+pub mod notebook;
 pub mod plain_tests;
 pub mod recording;
 pub mod replay;

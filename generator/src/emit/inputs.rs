@@ -2,10 +2,10 @@
 //! imports cannot disturb `derive(Arbitrary)`.
 
 use super::{ApiTarget, NOTICE, Target};
+use crate::model::API_TARGET;
 use crate::model::code::{identifier, print};
 use crate::model::shared::wire::Limit;
 use crate::model::types::{Named, Type, Variant};
-use crate::model::{API_TARGET, Files};
 use crate::plan::Field;
 use proc_macro2::Literal;
 use quote::quote;
@@ -22,7 +22,7 @@ pub enum Decoding {
     SpeltOut,
 }
 
-pub fn add(targets: &[Target], api: Option<ApiTarget>, decoding: Decoding, files: &mut Files) {
+pub fn file(targets: &[&Target], api: Option<ApiTarget>, decoding: Decoding) -> String {
     let mut root = format!(
         "//! What each case takes in place of its test's literals.\n\
          //! {NOTICE}\n\
@@ -42,7 +42,7 @@ pub fn add(targets: &[Target], api: Option<ApiTarget>, decoding: Decoding, files
         let structs = Vec::from_iter(names.zip(inputs.chunks(1)));
         root += &module(API_TARGET, &declarations(&structs, &enums, decoding));
     }
-    files.insert(FILE.into(), root);
+    root
 }
 
 fn module(name: &str, items: &str) -> String {

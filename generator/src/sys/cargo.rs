@@ -4,6 +4,7 @@ use crate::sys::process;
 use anyhow::{Result, ensure};
 use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
 use cargo_metadata::{Artifact, BuildScript, Message};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,6 +17,7 @@ pub struct Cargo {
     pub offline: bool,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Build {
     pub succeeded: bool,
     pub artifacts: Vec<Artifact>,
@@ -24,6 +26,7 @@ pub struct Build {
     stderr: String,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct CompileError {
     /// The name of the cargo target that was being compiled.
     pub target: String,
@@ -34,6 +37,7 @@ pub struct CompileError {
     pub spans: Vec<Span>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Span {
     pub file: PathBuf,
     pub line: usize,

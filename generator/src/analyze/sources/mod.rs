@@ -39,7 +39,9 @@ pub struct ModuleId(usize);
 pub struct HelperId(usize);
 
 /// A position in [`Crate::tests`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct TestId(pub usize);
 
 #[derive(Default)]

@@ -2,44 +2,86 @@
 
 mod copies;
 
-use crate::analyze::recording::{MAX_FILE_SIZE, Marked, Recording, Recordings};
+use crate::analyze::recording::{Log, MAX_FILE_SIZE, Marked, Recording, Recordings};
 use crate::analyze::sources::{Test, TestId};
+use crate::console;
+use crate::driver::notebook::Key;
 use crate::driver::runner::{Ending, Runner};
 use crate::driver::scratch::Scratch;
 use crate::driver::suite::{Binary, Suite};
 use crate::model::TestKind;
-use crate::model::reason::Reason;
+use crate::model::reason::{Reason, Skip};
 use crate::model::shared::source::normalize;
+use crate::model::text::count;
 use anyhow::Result;
 use copies::ProbedCopies;
+use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const MAX_ROUNDS: usize = 5;
 
+/// What each probed copy of one binary logged, or why it did not pass.
+type Logs = BTreeMap<TestId, Result<Log, Skip>>;
+
 /// Records the `wanted` tests of each binary of the suite.
 pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Result<Vec<Recordings>> {
-    let marked: Vec<_> = suite
-        .binaries
-        .iter()
-        .zip(wanted)
-        .map(|(binary, tests)| mark(binary, tests))
+    let each = || suite.binaries.iter().zip(wanted);
+    let marked: Vec<_> = each().map(|(binary, tests)| mark(binary, tests)).collect();
+    let keys: Vec<Key> = each()
+        .map(|(binary, tests)| key_of(suite, binary, tests))
         .collect();
+    let mut logs: Vec<Option<Logs>> = keys.iter().map(|key| suite.notebook.read(key)).collect();
+    let is_pending = |&index: &usize| logs[index].is_none() && !marked[index].is_empty();
+    let pending: Vec<usize> = (0..wanted.len()).filter(is_pending).collect();
+    if !pending.is_empty() {
+        let tests = pending.iter().map(|&index| wanted[index].len()).sum();
+        console::status("Recording", count(tests, "test"));
+    }
+    for (index, own) in run_copies(suite, &marked, pending, scratch)? {
+        suite.notebook.write(&keys[index], &own)?;
+        logs[index] = Some(own);
+    }
+
+    let read_file = |path: &str| read_fixture(path, scratch);
+    let mut all = Vec::new();
+    for (((binary, tests), marked), logs) in each().zip(&marked).zip(logs) {
+        let (krate, mut logs) = (&binary.krate, logs.unwrap_or_default());
+        let recording = |&id: &TestId| {
+            let log = logs.remove(&id).unwrap_or(Err(Reason::NoInputs.into()));
+            let read = |log: Log| {
+                Recording::new(krate, krate.test(id), marked[&id].clone(), &log, &read_file)
+            };
+            (id, log.map(read))
+        };
+        all.push(tests.iter().map(recording).collect());
+    }
+    Ok(all)
+}
+
+/// A test counts as it is now, since its helpers may have been brought in.
+fn key_of(suite: &Suite, binary: &Binary, tests: &[TestId]) -> Key {
+    let code = |&id: &TestId| {
+        let function = &binary.krate.test(id).function.item;
+        (id, function.to_token_stream().to_string())
+    };
+    let tests = Vec::from_iter(tests.iter().map(code));
+    suite.notebook.key_of_tests(&binary.root, tests)
+}
+
+/// `pending` are positions of binaries, and so are the keys of the result.
+fn run_copies(
+    suite: &Suite,
+    marked: &[BTreeMap<TestId, Marked>],
+    mut pending: Vec<usize>,
+    scratch: &Scratch,
+) -> Result<BTreeMap<usize, Logs>> {
     let mut copies = Vec::new();
-    for (binary, marked) in suite.binaries.iter().zip(&marked) {
+    for (binary, marked) in suite.binaries.iter().zip(marked) {
         let dir = scratch.folder("probed").join(&binary.name);
         copies.push(ProbedCopies::new(&binary.krate, dir, marked.iter()));
     }
-    let without_inputs = |tests: &Vec<TestId>| {
-        tests
-            .iter()
-            .map(|id| (*id, Err(Reason::NoInputs.into())))
-            .collect()
-    };
-    let mut all: Vec<Recordings> = wanted.iter().map(without_inputs).collect();
-    let mut pending: Vec<usize> = (0..wanted.len())
-        .filter(|&index| !wanted[index].is_empty())
-        .collect();
+    let mut all: BTreeMap<usize, Logs> = pending.iter().map(|&at| (at, Logs::new())).collect();
     while !pending.is_empty() {
         for (index, executable) in build_some(suite, &mut copies, &mut pending, scratch)? {
             let binary = &suite.binaries[index];
@@ -47,18 +89,8 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
             let runs = suite.runner.run_all(&executable, &jobs)?;
             for (id, (ending, log)) in tests.into_iter().zip(runs) {
                 let test = binary.krate.test(id);
-                let recording = match ending {
-                    Ending::Passed => {
-                        let marked = marked[index][&id].clone();
-                        let read_file = |path: &str| read_fixture(path, scratch);
-                        Ok(Recording::new(
-                            &binary.krate,
-                            test,
-                            marked,
-                            &log,
-                            &read_file,
-                        ))
-                    }
+                let log = match ending {
+                    Ending::Passed => Ok(log),
                     Ending::Failed(why) => {
                         Err(whose_failure(binary, test, &executable, &suite.runner)?.because(why))
                     }
@@ -67,13 +99,13 @@ pub fn record(suite: &Suite, wanted: &[Vec<TestId>], scratch: &Scratch) -> Resul
                         humantime::format_duration(suite.runner.timeout)
                     ))),
                 };
-                all[index].insert(id, recording);
+                all.entry(index).or_default().insert(id, log);
             }
         }
     }
-    for (recordings, copies) in all.iter_mut().zip(copies) {
-        for (id, error) in copies.failed {
-            recordings.insert(id, Err(Reason::DoesNotCompile.because(error)));
+    for (&index, logs) in &mut all {
+        for (&id, error) in &copies[index].failed {
+            logs.insert(id, Err(Reason::DoesNotCompile.because(error)));
         }
     }
     Ok(all)
@@ -110,11 +142,12 @@ fn build_some(
     }
     pending.retain(|index| !batch.contains(index));
     let _restored_on_drop = scratch.edit(edits)?;
+    let targets = Vec::from_iter(batch.iter().map(|&index| &suite.binaries[index].target));
     for round in 1.. {
         for &index in &batch {
             copies[index].write()?;
         }
-        let build = suite.rebuild(scratch)?;
+        let build = suite.build_only(&targets, scratch)?;
         let mut built = Vec::new();
         let mut is_settled = true;
         for &index in &batch {

@@ -1,7 +1,10 @@
 //! Runs single inputs on an unoptimised build of a target, confined as when fuzzing.
 
+mod answer;
+mod journal;
+
 use crate::driver::surroundings::{Environment, Surroundings};
-use crate::model::shared::report::{AnswerLine, Event, Kind, Problem, SIGHT_REQUEST, Trace};
+use crate::model::shared::report::{AnswerLine, Event, Kind, Problem, SIGHT_REQUEST};
 use crate::model::shared::settings::Settings;
 use crate::model::shared::trace;
 use crate::store::project::Project;
@@ -15,6 +18,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 pub use crate::model::shared::report::Rejection;
+pub use answer::{Answer, Outcome};
+pub use journal::Journal;
 
 /// Time for a target to say where it hangs, after its own limit.
 const GRACE: Duration = Duration::from_secs(10);
@@ -24,13 +29,14 @@ pub fn build(surroundings: &Surroundings, fuzz_dir: &Path, target_dir: &Path) ->
     Build::run(build_command(surroundings, fuzz_dir, target_dir)?.arg("--bins"))
 }
 
-pub fn build_one(
+pub fn build_only(
     surroundings: &Surroundings,
     fuzz_dir: &Path,
     target_dir: &Path,
-    target: &str,
+    targets: &[&str],
 ) -> Result<Build> {
-    Build::run(build_command(surroundings, fuzz_dir, target_dir)?.args(["--bin", target]))
+    let flags = targets.iter().flat_map(|target| ["--bin", target]);
+    Build::run(build_command(surroundings, fuzz_dir, target_dir)?.args(flags))
 }
 
 fn build_command(
@@ -85,33 +91,6 @@ pub fn executable(build: &Build, target: &str) -> Option<PathBuf> {
         .map(PathBuf::from)
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Outcome {
-    Done,
-    Rejected,
-    /// Rejected, because the test's own loops went on for too long.
-    OutOfSteps,
-    Problem(Problem),
-}
-
-pub struct Answer {
-    pub outcome: Outcome,
-    /// The `Debug` text of the input's struct.
-    pub decoded: Option<String>,
-    pub cpu_time: Duration,
-    /// How much the process's peak memory grew.
-    pub growth_kb: u64,
-    pub assertions: Vec<(String, bool)>,
-    /// What led to a rejection, in order.
-    pub rejections: Vec<Rejection>,
-    /// What a case of the public API did.
-    pub trace: Vec<Trace>,
-    /// The process did not survive.
-    pub is_fatal: bool,
-    /// The kernel does not confine the process, so it may have left the case out.
-    pub is_unconfined: bool,
-}
-
 /// A target that is started when needed, and again after each crash.
 #[derive(Clone)]
 pub struct Program {
@@ -123,6 +102,8 @@ pub struct Program {
     pub profile: Option<PathBuf>,
     /// Where a traced build writes each run's trace.
     pub trace: Option<PathBuf>,
+    /// What it is asked is first looked up here.
+    pub journal: Option<Journal>,
 }
 
 pub struct Replayer {
@@ -131,6 +112,8 @@ pub struct Replayer {
     examines: bool,
     process: Option<Process>,
     stderr: std::fs::File,
+    /// The last input, if the journal answered it and a process would have survived it.
+    spared: Option<Vec<u8>>,
 }
 
 struct Exchange {
@@ -157,6 +140,7 @@ impl Program {
             temp_dir,
             profile: None,
             trace: None,
+            journal: None,
         })
     }
 
@@ -176,6 +160,7 @@ impl Program {
             examines: true,
             process: None,
             stderr: tempfile::tempfile()?,
+            spared: None,
         })
     }
 }
@@ -235,11 +220,25 @@ impl Replayer {
 
     /// The next input gets a process that nothing has run in.
     pub fn restart(&mut self) {
+        self.spared = None;
         self.process = None;
     }
 
     /// Why the target would miss a panic of the package, if it would.
     pub fn blindness(&mut self) -> Result<Option<String>> {
+        const SEES: &str = "sees";
+        let journal = self.program.journal.clone().unwrap_or_default();
+        let blindness = match journal.recall(SEES) {
+            Some(_) => None,
+            None => self.ask_for_blindness()?,
+        };
+        if blindness.is_none() {
+            journal.add(SEES.to_owned(), String::new());
+        }
+        Ok(blindness)
+    }
+
+    fn ask_for_blindness(&mut self) -> Result<Option<String>> {
         let exchange = self.exchange(&SIGHT_REQUEST.to_le_bytes())?;
         if exchange.lost.is_none() {
             self.process = Some(exchange.process);
@@ -291,6 +290,26 @@ impl Replayer {
     }
 
     pub fn run(&mut self, input: &[u8]) -> Result<Answer> {
+        let Some(journal) = self.program.journal.clone() else {
+            return self.ask(input);
+        };
+        let request = format!("{} {}", self.examines, crate::model::sha1(input));
+        if let Some(text) = journal.recall(&request) {
+            let answer = Answer::from_text(&text);
+            self.spared = (!answer.is_fatal).then(|| input.to_owned());
+            journal.add(request, text);
+            return Ok(answer);
+        }
+        // The caller may count on that run, to warm the process up or to leave state behind.
+        if let Some(spared) = self.spared.take() {
+            self.ask(&spared)?;
+        }
+        let answer = self.ask(input)?;
+        journal.add(request, answer.to_text());
+        Ok(answer)
+    }
+
+    fn ask(&mut self, input: &[u8]) -> Result<Answer> {
         let request = [&(input.len() as u32).to_le_bytes(), input].concat();
         let mut exchange = self.exchange(&request)?;
         // That process is dropped, so a fresh one answers.
@@ -318,47 +337,5 @@ impl Replayer {
             problem.message = line.to_owned();
         }
         Ok(())
-    }
-}
-
-impl Answer {
-    /// `known_peak_kb` is the process's peak memory before this answer, and is brought up to date.
-    fn read(lines: Vec<AnswerLine>, lost: Option<Problem>, known_peak_kb: &mut u64) -> Answer {
-        let is_fatal = lost.is_some();
-        let problem = Problem::first_among(&lines).or(lost);
-        let mut answer = Answer {
-            outcome: problem.map_or(Outcome::Rejected, Outcome::Problem),
-            decoded: None,
-            cpu_time: Duration::ZERO,
-            growth_kb: 0,
-            assertions: Vec::new(),
-            rejections: Vec::new(),
-            trace: Vec::new(),
-            is_fatal,
-            is_unconfined: false,
-        };
-        for line in lines {
-            match line {
-                AnswerLine::Done => answer.outcome = Outcome::Done,
-                AnswerLine::OutOfSteps => answer.outcome = Outcome::OutOfSteps,
-                AnswerLine::Rejection(rejection) => answer.rejections.push(rejection),
-                AnswerLine::Trace(event) => answer.trace.push(event),
-                AnswerLine::Fatal => answer.is_fatal = true,
-                AnswerLine::Unconfined => answer.is_unconfined = true,
-                AnswerLine::Decoded(text) => answer.decoded = Some(text),
-                AnswerLine::Assertion { text, held } => answer.assertions.push((text, held)),
-                AnswerLine::Cost { cpu_time, peak_kb } => {
-                    answer.cpu_time = cpu_time;
-                    answer.growth_kb = peak_kb.saturating_sub(*known_peak_kb);
-                    *known_peak_kb = peak_kb;
-                }
-                AnswerLine::Problem { .. }
-                | AnswerLine::Frame(_)
-                | AnswerLine::Event(_)
-                | AnswerLine::Poisoned
-                | AnswerLine::End => {}
-            }
-        }
-        answer
     }
 }

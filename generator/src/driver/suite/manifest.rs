@@ -7,6 +7,8 @@ use anyhow::Result;
 use cargo_metadata::{Edition, Target};
 use std::path::Path;
 
+pub const DOC_BINARY: &str = "unitfuzz_doc";
+
 pub fn has_harness(manifest: &toml::Table, target: &Target) -> bool {
     let is_named = |section: &&toml::Value| {
         section.get("name").and_then(toml::Value::as_str) == Some(&target.name)
@@ -35,7 +37,7 @@ pub fn add_doc_binary(
         root,
         format!("#![allow(warnings)]\n{}", crate::emit::head(krate)).as_bytes(),
     )?;
-    add_test("unitfuzz_doc", root, edition, scratch)
+    add_test(DOC_BINARY, root, edition, scratch)
 }
 
 /// Returns its name.

@@ -1,32 +1,32 @@
 //! The package's test binaries: built as they stand, listed, and read.
 
+mod build;
 mod manifest;
 mod read;
 
 pub use manifest::add_test;
 
 use crate::analyze::sources::{Cfg, Crate, Index};
-use crate::console;
+use crate::driver::fingerprint::Fingerprint;
+use crate::driver::notebook::{Notebook, Recall};
 use crate::driver::runner::Runner;
 use crate::driver::scratch::Scratch;
 use crate::driver::surroundings::{
     CfgFuzzing, Environment, Profile, Settings, Surroundings, specification_of,
 };
 use crate::model::selection::Selection;
-use crate::model::{API_TARGET, DOC_TARGET, TestKind, is_library};
+use crate::model::{DOC_TARGET, TestKind, is_library};
+use crate::store::lockfile::LOCKFILE;
 use crate::store::output::CasesFile;
 use crate::store::project::Project;
-use crate::sys::cargo::{Build, CompileError};
+use crate::sys::cargo::Build;
 use crate::sys::process;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use cargo_metadata::{Artifact, Target};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
-
-/// `cargo test --no-run` would do the same, but cannot go on past a binary that does not build.
-const AS_CARGO_TEST: [&str; 2] = ["--tests", "--profile=test"];
 
 pub struct Suite<'a> {
     pub project: &'a Project,
@@ -45,6 +45,7 @@ pub struct Suite<'a> {
     /// The names of the test binaries with `harness = false`.
     pub without_harness: Vec<String>,
     pub runner: Runner,
+    pub notebook: Notebook,
     /// Everything that the build compiled, for the names of dependencies' libraries.
     artifacts: Vec<Artifact>,
 }
@@ -53,7 +54,7 @@ pub struct Binary {
     /// The name of its fuzz target.
     pub name: String,
     pub kind: TestKind,
-    target: Target,
+    pub target: Target,
     /// In the scratch copy.
     pub root: PathBuf,
     /// The same, relative to the package.
@@ -62,21 +63,37 @@ pub struct Binary {
     pub listed: Vec<String>,
 }
 
+/// What one `gen` is asked for.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub project: &'a Project,
+    pub selection: &'a Selection,
+    pub sources: &'a Fingerprint,
+    pub previous: &'a CasesFile,
+    pub test_timeout: Duration,
+    pub recall: Recall,
+}
+
 impl<'a> Suite<'a> {
-    pub fn build(
-        project: &'a Project,
-        selection: &'a Selection,
-        scratch: &Scratch,
-        previous: &CasesFile,
-        timeout: Duration,
-        has_api: bool,
-    ) -> Result<Suite<'a>> {
+    pub fn build(request: Request<'a>, scratch: &Scratch, has_api: bool) -> Result<Suite<'a>> {
+        let Request {
+            project,
+            selection,
+            previous,
+            ..
+        } = request;
         let runner = Runner {
             package_dir: scratch.package_dir.clone(),
             env: Environment::default(),
-            timeout,
+            timeout: request.test_timeout,
         };
         let surroundings = Surroundings::of(project)?;
+        if !selection.locked && !scratch.workspace_dir.join(LOCKFILE).exists() {
+            // The build says what is wrong, if this fails.
+            let mut resolve =
+                surroundings.for_tests("tree", &scratch.package_dir, &scratch.target_dir);
+            process::capture(resolve.arg("--depth=0"), None)?;
+        }
         let mut suite = Suite {
             project,
             selection,
@@ -89,10 +106,11 @@ impl<'a> Suite<'a> {
             settings: Settings::default(),
             without_harness: Vec::new(),
             runner,
+            notebook: Notebook::open(project, request.sources, scratch, request.recall)?,
             artifacts: Vec::new(),
         };
         suite.surroundings.cap_lints(false);
-        let mut build = suite.build_past_lints(&AS_CARGO_TEST, scratch)?;
+        let mut build = suite.build_as_they_stand(scratch)?;
         let manifest = scratch.package_dir.join("Cargo.toml");
         let is_test = |artifact: &Artifact| {
             artifact.manifest_path == manifest
@@ -149,91 +167,6 @@ impl<'a> Suite<'a> {
         Ok(suite)
     }
 
-    /// Builds a second time if denied lints are in the way.
-    fn build_past_lints(&mut self, arguments: &[&str], scratch: &Scratch) -> Result<Build> {
-        let build = Build::run(self.cargo("build", scratch).args(arguments))?;
-        if self.settings.caps_lints || !build.errors.iter().any(CompileError::is_lint) {
-            return Ok(build);
-        }
-        console::warn(
-            "the package denies lints that it does not pass, so it is built with `--cap-lints=warn`",
-        );
-        self.settings.caps_lints = true;
-        self.surroundings.cap_lints(true);
-        Build::run(self.cargo("build", scratch).args(arguments))
-    }
-
-    /// Where no test builds, one without code shows how the library is built and run. `None` if
-    /// the library does not build either.
-    fn build_empty_test(&mut self, scratch: &Scratch) -> Result<Option<Build>> {
-        let name = manifest::add_empty_test(self.project.package.edition, scratch)?;
-        let arguments = ["--profile=test", "--test", name];
-        let mut build = self.build_past_lints(&arguments, scratch)?;
-        if !build.succeeded {
-            manifest::remove_dev_dependencies(scratch)?;
-            build = self.build_past_lints(&arguments, scratch)?;
-        }
-        Ok(build.succeeded.then_some(build))
-    }
-
-    /// One broken test binary need not stop the others, unless the output would lose its target.
-    fn excuse_broken_binaries(
-        &self,
-        build: &Build,
-        has_others: bool,
-        has_api: bool,
-        previous: &CasesFile,
-        scratch: &Scratch,
-    ) -> Result<()> {
-        let project = self.project;
-        let chosen = project
-            .package
-            .targets
-            .iter()
-            .filter(|target| self.selection.includes(target));
-        let first_error = |target: &Target| {
-            build
-                .errors
-                .iter()
-                .find(|error| error.target == target.name)
-        };
-        let broken: Vec<_> = chosen
-            .filter_map(|target| Some((target, first_error(target)?)))
-            .collect();
-        let loses_target = broken
-            .iter()
-            .any(|(target, _)| previous.has_target(&fuzz_target_name(target)));
-        let loses_all = !has_others
-            && previous
-                .live_cases()
-                .any(|(target, _)| target != API_TARGET && target != DOC_TARGET);
-        let can_go_on = has_api || (has_others && !build.errors.is_empty());
-        let is_excused = can_go_on && !loses_target && !loses_all;
-        if !build.succeeded && !is_excused {
-            bail!(
-                "the tests of {} do not build; mend them until `cargo test` runs, \
-                 or choose those that do with --lib or --test\n\n{}",
-                project.package.name,
-                scratch.explain(build)
-            );
-        }
-        if !build.succeeded && broken.is_empty() && !has_others {
-            console::warn(format_args!(
-                "the tests do not build, and are left out:\n{}",
-                scratch.explain(build)
-            ));
-        }
-        for (target, error) in broken {
-            let path = project.shown(target.src_path.as_std_path());
-            console::warn(format_args!(
-                "the tests in {} do not build, and are left out: {}",
-                path.display(),
-                error.message
-            ));
-        }
-        Ok(())
-    }
-
     /// Without the packages that only build scripts and procedural macros use.
     fn linked_among(&self, artifacts: &[Artifact], scratch: &Scratch) -> Result<Vec<Artifact>> {
         let mut tree = self.cargo("tree", scratch);
@@ -256,13 +189,15 @@ impl<'a> Suite<'a> {
             .iter()
             .map(|test| &test.target)
             .max_by_key(|target| TestKind::of(target));
-        match target.or(self.project.library()) {
-            Some(target) if is_library(target) => cargo_test.arg("--lib"),
-            Some(target) => cargo_test.arg(format!("--{}={}", target.kind[0], target.name)),
-            None => return Ok(Environment::default()),
+        let Some(target) = target.or(self.project.library()) else {
+            return Ok(Environment::default());
         };
-        self.surroundings
-            .ask_for_environment(cargo_test, &scratch.target_dir)
+        cargo_test.arg(selector(target));
+        let key = self.notebook.key(("the environment", &cargo_test));
+        self.notebook.recall_or(&key, || {
+            self.surroundings
+                .ask_for_environment(cargo_test, &scratch.target_dir)
+        })
     }
 
     /// The options that the package is compiled with, its build script's apart.
@@ -301,11 +236,6 @@ impl<'a> Suite<'a> {
         command
     }
 
-    /// Builds the tests again after an edit. Selecting fewer could change features, so all are.
-    pub fn rebuild(&self, scratch: &Scratch) -> Result<Build> {
-        Build::run(self.cargo("build", scratch).args(AS_CARGO_TEST))
-    }
-
     /// The name by which code knows a dependency.
     pub fn crate_name(&self, dependency: &cargo_metadata::Dependency) -> String {
         let spellings = [
@@ -338,6 +268,15 @@ impl Binary {
             artifact.profile.test && artifact.target.src_path == self.target.src_path
         });
         artifact?.executable.clone().map(PathBuf::from)
+    }
+}
+
+/// The flag with which `cargo test` takes one target.
+fn selector(target: &Target) -> String {
+    if is_library(target) {
+        "--lib".to_owned()
+    } else {
+        format!("--{}={}", target.kind[0], target.name)
     }
 }
 

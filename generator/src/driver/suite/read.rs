@@ -1,6 +1,6 @@
 //! Lists the tests of each built binary, and reads its sources.
 
-use super::manifest::{add_doc_binary, has_harness};
+use super::manifest::{DOC_BINARY, add_doc_binary, has_harness};
 use super::{Binary, DOC_TARGET, Suite, fuzz_target_name};
 use crate::analyze::sources::{self, Cfg, Crate, Index, Root, Rustdoc, Sibling};
 use crate::driver::runner::listed_tests;
@@ -11,7 +11,7 @@ use crate::model::{TestKind, is_library, relative};
 use crate::store::project::read_toml;
 use crate::sys::process;
 use anyhow::{Context, Result};
-use cargo_metadata::{Artifact, Edition, Package, Target};
+use cargo_metadata::{Artifact, Edition, Package, Target, TargetKind};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -112,9 +112,11 @@ impl Suite<'_> {
                 .executable
                 .as_ref()
                 .context("cargo named no test binary")?;
-            let listed = self.runner.list(executable.as_std_path())?;
-            krate.take_names(&listed);
             let root = normalize(target.src_path.as_std_path());
+            let key = self.notebook.key_of_tests(&root, "the list");
+            let list = || self.runner.list(executable.as_std_path());
+            let listed = self.notebook.recall_or(&key, list)?;
+            krate.take_names(&listed);
             self.binaries.push(Binary {
                 name: unique(&fuzz_target_name(target), "_", &mut names),
                 kind,
@@ -154,6 +156,8 @@ impl Suite<'_> {
         add_doc_binary(&krate, &root, library.edition, scratch)?;
         let mut target = library.clone();
         target.src_path = root.clone().try_into()?;
+        target.name = DOC_BINARY.to_owned();
+        target.kind = vec![TargetKind::Test];
         self.binaries.push(Binary {
             name: DOC_TARGET.to_owned(),
             kind: TestKind::Doc,
@@ -214,10 +218,11 @@ impl Suite<'_> {
         {
             return Ok(Vec::new());
         }
-        let output = process::capture(
-            self.cargo("test", scratch).args(["--doc", "--", "--list"]),
-            None,
-        )?;
-        Ok(listed_tests(&output.stdout))
+        let key = self.notebook.key("the list of doc tests");
+        self.notebook.recall_or(&key, || {
+            let mut list = self.cargo("test", scratch);
+            let output = process::capture(list.args(["--doc", "--", "--list"]), None)?;
+            Ok(listed_tests(&output.stdout))
+        })
     }
 }

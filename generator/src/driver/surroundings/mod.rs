@@ -278,10 +278,7 @@ impl<'a> Surroundings<'a> {
         tests_lockfile: &Path,
         target_dir: &Path,
     ) -> Result<()> {
-        let resolves = || {
-            let mut command = self.for_replay("tree", stage, target_dir)?;
-            anyhow::Ok(process::capture(command.arg("--depth=0"), None)?.succeeded())
-        };
+        let resolves = || self.resolves(stage, target_dir);
         let candidates = lockfile::candidates(self.project, tests_lockfile)?;
         let start_from =
             |text: &String| fs_err::write(stage.join(crate::store::lockfile::LOCKFILE), text);
@@ -291,13 +288,22 @@ impl<'a> Surroundings<'a> {
                 vendor::complete(self.project, &self.config)?;
             }
         }
-        for (index, candidate) in candidates.iter().enumerate() {
+        // The build says what is wrong with the last.
+        for candidate in &candidates {
             start_from(candidate)?;
-            // The build says what is wrong with the last.
-            if index + 1 == candidates.len() || resolves()? {
-                break;
+            if resolves()? {
+                return Ok(());
             }
         }
+        if candidates.is_empty() {
+            resolves()?;
+        }
         Ok(())
+    }
+
+    /// Brings the lockfile of a generated crate up to date with its manifest, if cargo can.
+    pub fn resolves(&self, fuzz_dir: &Path, target_dir: &Path) -> Result<bool> {
+        let mut command = self.for_replay("tree", fuzz_dir, target_dir)?;
+        Ok(process::capture(command.arg("--depth=0"), None)?.succeeded())
     }
 }

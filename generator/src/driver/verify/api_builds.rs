@@ -1,9 +1,8 @@
 //! Builds the target of the public API in the crate that holds the tests' verified targets.
 
 use super::api::{self, VerifiedApi};
-use super::{Verifier, stage};
+use super::{Built, Verifier};
 use crate::driver::api::or_warn;
-use crate::driver::replay;
 use crate::model::text::count;
 use crate::model::{API_TARGET, Files};
 use crate::plan::{self, Plan};
@@ -32,10 +31,7 @@ impl Verifier<'_> {
             .iter()
             .filter(|function| function.is_written);
         console::status("Checking", count(written.count(), "public function"));
-        let mut is_prepared = self.round > 0;
-        let mut build = |plan: &plan::api::Plan| {
-            self.build_api(plans, plan, std::mem::replace(&mut is_prepared, true))
-        };
+        let mut build = |plan: &plan::api::Plan| self.build_api(plans, plan);
         let verified = api::verify(
             library,
             &self.record.previous(API_TARGET),
@@ -45,31 +41,19 @@ impl Verifier<'_> {
         or_warn(verified)
     }
 
-    fn build_api(
-        &self,
-        plans: &[Plan],
-        plan: &plan::api::Plan,
-        is_prepared: bool,
-    ) -> Result<api::Built> {
+    fn build_api(&self, plans: &[Plan], plan: &plan::api::Plan) -> Result<api::Built> {
         let no_adopted = Files::new();
         let krate = emit::Crate {
             api: self.api_target(plan),
             ..self.generated_crate(plans, &no_adopted)
         };
-        stage::write(&krate.emit_for_api_checks()?, &self.stage)?;
-        if !is_prepared {
-            self.prepare_first_build()?;
-        }
-        let build = replay::build_one(
-            &self.suite.surroundings,
-            &self.stage,
-            &self.scratch.target_dir,
-            API_TARGET,
-        )?;
-        if let Some(executable) = replay::executable(&build, API_TARGET) {
-            return Ok(api::Built::Program(self.program(executable)));
-        }
-        self.errors_of(API_TARGET, &build)?;
-        Ok(api::Built::Errors(build.errors, krate.api_harness()?.1))
+        let (files, _) = krate.emit_for_checks()?;
+        let mut builds = self.builds.borrow_mut();
+        Ok(
+            match builds.build(&krate, &files, &[API_TARGET])?.remove(0) {
+                Built::Program(program) => api::Built::Program(program),
+                Built::Errors(errors) => api::Built::Errors(errors, krate.api_harness()?.1),
+            },
+        )
     }
 }

@@ -4,6 +4,7 @@ mod adopted;
 mod api;
 mod api_builds;
 mod assertions;
+mod builds;
 mod call_order;
 mod compile;
 mod describe;
@@ -18,7 +19,7 @@ pub use api::VerifiedApi;
 use crate::analyze::recording::Recordings;
 use crate::analyze::sources::Crate;
 use crate::console;
-use crate::driver::replay::{self, Program};
+use crate::driver::replay::Program;
 use crate::driver::scratch::Scratch;
 use crate::driver::suite::Suite;
 use crate::driver::surroundings::{CfgFuzzing, Settings};
@@ -32,11 +33,13 @@ use crate::plan::api::Library;
 use crate::plan::{self, Adjustments, Body, Case, Origin, Plan};
 use crate::store::lockfile::LOCKFILE;
 use crate::store::output::{self, CasesFile};
-use crate::sys::cargo::{Build, CompileError};
+use crate::sys::cargo::CompileError;
 use crate::sys::process;
 use anyhow::{Result, bail};
+use builds::{Builds, Built};
 use once::OnceOnly;
 use seeds::SeedCheck;
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
@@ -75,6 +78,7 @@ pub fn verify(
             config,
             record,
             scratch,
+            builds: RefCell::new(Builds::new(suite, scratch)),
             stage: scratch.copy_of(&suite.project.fuzz_dir),
             round: 0,
             progress: recordings.iter().map(|_| Progress::default()).collect(),
@@ -126,6 +130,7 @@ struct Verifier<'a> {
     config: &'a Config,
     record: &'a CasesFile,
     scratch: &'a Scratch,
+    builds: RefCell<Builds<'a>>,
     /// The generated crate's folder in the scratch copy.
     stage: PathBuf,
     round: usize,
@@ -207,7 +212,7 @@ impl Verifier<'_> {
         if !adopted.is_empty() {
             adopted::check(self.suite, &krate, &self.stage, self.scratch)?;
         }
-        if let Ok(lockfile) = fs_err::read_to_string(self.stage.join(LOCKFILE)) {
+        if let Some(lockfile) = self.builds.borrow().finish()? {
             files.insert(LOCKFILE.into(), lockfile);
         }
         Ok(Verified { plans, api, files })
@@ -216,67 +221,31 @@ impl Verifier<'_> {
     /// One round: builds the targets and runs their cases. Returns whether all of them work.
     fn try_plans(&mut self, plans: &[Plan]) -> Result<bool> {
         self.round += 1;
-        let (files, placed) = self
-            .generated_crate(plans, &Files::new())
-            .emit_for_checks()?;
-        stage::write(&files, &self.stage)?;
         if self.round == 1 {
             let cases = plans.iter().map(|plan| plan.cases.len()).sum();
             console::status("Checking", count(cases, "case"));
-            self.prepare_first_build()?;
         }
-        let suite = self.suite;
-        let build = replay::build(&suite.surroundings, &self.stage, &self.scratch.target_dir)?;
+        let binaries = &self.suite.binaries;
+        let names = Vec::from_iter(with_cases(plans).map(|index| binaries[index].name.as_str()));
+        let no_adopted = Files::new();
+        let krate = self.generated_crate(plans, &no_adopted);
+        let (files, placed) = krate.emit_for_checks()?;
+        let all_built = self.builds.borrow_mut().build(&krate, &files, &names)?;
         let mut all_work = true;
-        for (index, placed) in with_cases(plans).zip(&placed) {
-            let binary = &suite.binaries[index];
-            let plan = &plans[index];
-            if let Some(executable) = replay::executable(&build, &binary.name) {
-                let program = self.program(executable);
-                let progress = &mut self.progress[index];
-                all_work &= progress.try_cases(&binary.krate, plan, &program, &mut self.known)?;
-            } else {
-                let errors = self.errors_of(&binary.name, &build)?;
-                self.mend_build(index, plan, placed, &errors);
-                all_work = false;
+        for ((index, placed), built) in with_cases(plans).zip(&placed).zip(all_built) {
+            let (krate, plan) = (&binaries[index].krate, &plans[index]);
+            match built {
+                Built::Program(program) => {
+                    let progress = &mut self.progress[index];
+                    all_work &= progress.try_cases(krate, plan, &program, &mut self.known)?;
+                }
+                Built::Errors(errors) => {
+                    self.mend_build(index, plan, placed, &Vec::from_iter(&errors));
+                    all_work = false;
+                }
             }
         }
         Ok(all_work)
-    }
-
-    fn prepare_first_build(&self) -> Result<()> {
-        let tests_lockfile = self.scratch.workspace_dir.join(LOCKFILE);
-        let surroundings = &self.suite.surroundings;
-        surroundings.settle_dependencies(&self.stage, &tests_lockfile, &self.scratch.target_dir)?;
-        stage::check_workspace(self.suite.project, self.scratch)
-    }
-
-    fn program(&self, executable: PathBuf) -> Program {
-        Program {
-            executable,
-            working_dir: self.scratch.package_dir.clone(),
-            environment: self.suite.runner.env.clone(),
-            temp_dir: self.scratch.folder("tmp"),
-            profile: None,
-            trace: None,
-        }
-    }
-
-    /// The errors of a target that was not built: at least one.
-    fn errors_of<'b>(&self, target: &str, build: &'b Build) -> Result<Vec<&'b CompileError>> {
-        let all = build.errors.iter();
-        let errors: Vec<_> = all.filter(|error| error.target == target).collect();
-        if errors.is_empty() {
-            bail!(
-                "the generated crate does not build, so nothing was written\n\n{}",
-                self.scratch.explain(build)
-            );
-        }
-        for error in &errors {
-            let text = self.scratch.in_terms_of_original(error.rendered.trim_end());
-            console::detail("Adjusting", format_args!("{target} for {text}"));
-        }
-        Ok(errors)
     }
 
     /// Takes the mildest step that may make a binary's target build.

@@ -9,7 +9,9 @@ use quote::ToTokens;
 use syn::{Expr, Ident, Macro, Stmt, parse_quote};
 
 /// A place in a test whose value could be an input. Numbered within the test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Site(pub usize);
 
 /// An expression that stands for something else.
