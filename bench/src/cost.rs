@@ -16,9 +16,9 @@ pub fn table(bench: &Bench) -> Result<()> {
         "`cargo test`",
         "The very first `gen`",
         "`gen`",
-        "After a comment",
         "After a new test",
         "Its diff",
+        "After a comment",
         "Targets",
         "Other files",
         "Saved inputs",
@@ -43,6 +43,7 @@ fn cells(bench: &Bench, subject: &Subject, package: &str) -> Result<String> {
     let builds = subject.target_dir().join("unitfuzz");
     let forget_package = || {
         let _ = std::fs::remove_dir_all(builds.join("build/debug/incremental"));
+        let _ = std::fs::remove_file(builds.join("dates.json"));
         succeed(&mut cargo(&["clean", "--package", package]))
     };
     let _ = std::fs::remove_dir_all(&builds);
@@ -54,28 +55,34 @@ fn cells(bench: &Bench, subject: &Subject, package: &str) -> Result<String> {
     let testing = processor_time(|| Ok(test.args(&subject.features).output()?))?;
     forget_package()?;
 
-    let generate = || {
+    let generate = |flags: &[&str]| {
         let mut command = subject.unitfuzz("gen");
-        let seconds = processor_time(|| succeed(command.args(&subject.features)))?;
+        let seconds = processor_time(|| succeed(command.args(flags).args(&subject.features)))?;
         anyhow::Ok(format!("{:.2}×", seconds / testing))
     };
-    let very_first = generate()?;
+    let very_first = generate(&[])?;
     fs_err::remove_dir_all(subject.fuzz_dir())?;
     forget_package()?;
-    let whole = generate()?;
+    let whole = generate(&["--force"])?;
     let listed = json_lines(&succeed(&mut subject.unitfuzz("list"))?)?;
-    let (file, with_copy) = listed
-        .iter()
-        .find_map(|line| with_copy_of_test(subject, line))
-        .context("no plain test is fuzzed")?;
-    let comment = |source: String| fs_err::write(&file, format!("// A comment.\n{source}"));
-    comment(fs_err::read_to_string(&file)?)?;
-    let after_comment = generate()?;
+    let is_fuzzed = |line: &&Value| line["reason"] == "test" && line["status"] == "fuzzed";
+    let fuzzed = || listed.iter().filter(is_fuzzed);
+    let copied = fuzzed().find_map(|line| with_copy_of_test(subject, line));
+    let is_copy = copied.is_some();
+    let (file, with_test) = copied
+        .or_else(|| fuzzed().find_map(|line| with_other_test(subject, line)))
+        .context("no test is fuzzed")?;
     subject.git("init")?;
     subject.git("add fuzz")?;
-    comment(with_copy)?;
-    let after_test = generate()?;
-    let diff = subject.changed_lines("-- fuzz")?;
+    fs_err::write(&file, &with_test)?;
+    let after_test = generate(&[])?;
+    let diff = if is_copy {
+        subject.changed_lines("-- fuzz")?
+    } else {
+        "no copy".to_owned()
+    };
+    fs_err::write(&file, format!("// A comment.\n{with_test}"))?;
+    let after_comment = generate(&[])?;
 
     if bench.seconds > 0 {
         subject.run(bench.seconds)?;
@@ -84,7 +91,7 @@ fn cells(bench: &Bench, subject: &Subject, package: &str) -> Result<String> {
     let files = subject.git("ls-files fuzz")?;
     let among = |folder: &str| files.lines().filter(|own| own.contains(folder)).count();
     Ok(format!(
-        "{testing:.1} s | {very_first} | {whole} | {after_comment} | {after_test} | {diff} | {} | {} | {}",
+        "{testing:.1} s | {very_first} | {whole} | {after_test} | {diff} | {after_comment} | {} | {} | {}",
         among("/fuzz_targets/"),
         files.lines().count() - among("/harnesses/") - among("/findings/"),
         subject.saved_inputs()?
@@ -93,9 +100,6 @@ fn cells(bench: &Bench, subject: &Subject, package: &str) -> Result<String> {
 
 /// A file's path, and its text with a fuzzed test twice.
 fn with_copy_of_test(subject: &Subject, listed: &Value) -> Option<(std::path::PathBuf, String)> {
-    if listed["reason"] != "test" || listed["status"] != "fuzzed" {
-        return None;
-    }
     let path = subject.dir.join(text(listed, "file"));
     let source = fs_err::read_to_string(&path).ok()?;
     let name = text(listed, "name").rsplit("::").next()?;
@@ -108,6 +112,16 @@ fn with_copy_of_test(subject: &Subject, listed: &Value) -> Option<(std::path::Pa
     Some((
         path,
         format!("{before}{}#[test] {copy}{rest}", function(name)),
+    ))
+}
+
+/// The same with a small test at its end, where macros or docs have made all the tests.
+fn with_other_test(subject: &Subject, listed: &Value) -> Option<(std::path::PathBuf, String)> {
+    let path = subject.dir.join(text(listed, "file"));
+    let source = fs_err::read_to_string(&path).ok()?;
+    Some((
+        path,
+        source + "#[test]\nfn added() {\n    assert!(1 < 2);\n}\n",
     ))
 }
 
