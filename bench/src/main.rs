@@ -9,6 +9,7 @@ mod findings;
 mod hard_bugs;
 mod history;
 mod known_panics;
+mod laws;
 mod layouts;
 mod memory;
 mod ranks;
@@ -66,6 +67,12 @@ enum Table {
     HardBugs,
     /// Whether it finds the undefined behaviour of memory-bugs.tsv, and no other
     MemoryBugs,
+    /// Whether it finds the broken contracts and round trips of law-bugs.tsv
+    LawBugs,
+    /// Which laws it finds broken in current crates
+    Laws,
+    /// The same, and what checking them costs
+    LawCost,
     /// What AddressSanitizer costs there, and whether replaying under it would do
     Sanitizer,
     /// How much of the public API runs, what that adds, and what is found
@@ -206,6 +213,9 @@ fn main() -> Result<()> {
             Table::KnownPanics
                 | Table::HardBugs
                 | Table::MemoryBugs
+                | Table::LawBugs
+                | Table::Laws
+                | Table::LawCost
                 | Table::Sanitizer
                 | Table::Api
                 | Table::Layouts
@@ -221,6 +231,9 @@ fn main() -> Result<()> {
         Table::KnownPanics => known_panics::table(&bench),
         Table::HardBugs => hard_bugs::table(&bench),
         Table::MemoryBugs => memory::table(&bench),
+        Table::LawBugs => laws::published_bugs(&bench),
+        Table::Laws => laws::current_crates(&bench, false),
+        Table::LawCost => laws::current_crates(&bench, true),
         Table::Sanitizer => memory::sanitizer(&bench),
         Table::Api => api::table(&bench),
         Table::Layouts => layouts::table(&bench),

@@ -122,7 +122,7 @@ fn conclude() -> Option<Verdict> {
     seen.property = None;
     let escaped = seen.escaped.take().map(Arc::new);
     let problem = match seen.noted.take() {
-        Some(noted) if noted.excuse.is_some() && noted.kind == Kind::Assertion => {
+        Some(noted) if noted.excuse.is_some() && noted.kind.is_wrong_answer() => {
             escaped.or(Some(noted))
         }
         noted => noted.or(escaped),
@@ -314,7 +314,8 @@ pub fn property_started(name: &'static str) {
     seen().property = Some(name);
 }
 
-pub fn assertion_checked(holds: bool, text: &'static str) {
+/// Tells a replay that an assertion, a law or a check was evaluated.
+pub fn assertion_met(holds: bool, text: &'static str) {
     if cfg!(feature = "replay") {
         let assertions = &mut seen().assertions;
         match assertions.iter_mut().find(|(known, _)| *known == text) {
@@ -322,6 +323,10 @@ pub fn assertion_checked(holds: bool, text: &'static str) {
             None => assertions.push((text, holds)),
         }
     }
+}
+
+pub fn assertion_checked(holds: bool, text: &'static str) {
+    assertion_met(holds, text);
     if !holds {
         note(
             Kind::Assertion,

@@ -15,6 +15,7 @@ mod future;
 mod harness;
 mod hook;
 mod judge;
+pub mod laws;
 mod libfuzzer;
 mod once;
 mod pace;

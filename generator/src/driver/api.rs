@@ -115,7 +115,8 @@ pub fn read(suite: &Suite, scratch: &Scratch) -> Result<Api> {
         .package
         .dependencies
         .iter()
-        .filter(|own| own.kind == DependencyKind::Normal);
+        // The law of serde needs a format, and the tests' will do.
+        .filter(|own| own.kind == DependencyKind::Normal || own.name == "serde_json");
     let in_package = |file: &str| match normalize(&scratch.workspace_dir.join(file)) {
         path if path.starts_with(&scratch.workspace_dir) => relative(&path, &scratch.package_dir),
         // A build script or another crate's macro wrote it.

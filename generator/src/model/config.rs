@@ -1,5 +1,6 @@
 //! unitfuzz.toml: the user's choices.
 
+use crate::model::law::Law;
 use crate::model::shared::wire::{Limit, Shape};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -22,6 +23,7 @@ pub struct Config {
     tests: BTreeMap<String, Settings>,
     pub accept: Vec<Accept>,
     pub api: ApiSettings,
+    pub laws: LawSettings,
     #[serde(skip)]
     usage: Rc<RefCell<Usage>>,
 }
@@ -50,6 +52,10 @@ enum Skipped {
     /// Each is a path, or the start of several and `*`.
     Functions(Vec<String>),
 }
+
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub struct LawSettings(BTreeMap<Law, bool>);
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(untagged, expecting = "a number")]
@@ -294,6 +300,12 @@ impl ApiSettings {
             }
         }
         Ok(())
+    }
+}
+
+impl LawSettings {
+    pub fn skips(&self, law: Law) -> bool {
+        self.0.get(&law) == Some(&false)
     }
 }
 

@@ -6,6 +6,7 @@ pub mod code;
 pub mod config;
 mod files;
 pub mod finding;
+pub mod law;
 pub mod reason;
 pub mod selection;
 pub mod shared;

@@ -81,6 +81,9 @@ fn identity_of(case: CaseId, problem: &Problem) -> u64 {
     let is_told_by_message = matches!(problem.kind, Kind::Assertion | Kind::Cost);
     let detail = if is_told_by_message || problem.kind == Kind::Unsound {
         (None, &*problem.message)
+    } else if problem.kind.is_wrong_answer() {
+        // What comes later may differ with each input.
+        (None, problem.message.split(": ").next().unwrap_or_default())
     } else {
         (entry, report::stem(&problem.message))
     };

@@ -1,6 +1,6 @@
 //! Problems that the user has accepted, or that a test has too.
 
-use crate::report::{Kind, Problem};
+use crate::report::Problem;
 
 /// A problem that is no reason to stop. It names no line, so edits do not outdate it.
 /// An empty part fits anything.
@@ -19,9 +19,8 @@ pub fn known(all: &[Known], problem: &Problem) -> Option<String> {
     let applies = |known: &&Known| {
         // With `#[track_caller]` an optimised build can put the caller first.
         let mut innermost = problem.frames.iter().take(2);
-        // An assertion has no frames, and its message tells it from the others.
         let is_there = (known.file.is_empty() && known.function.is_empty())
-            || problem.kind == Kind::Assertion
+            || problem.kind.is_wrong_answer()
             || innermost.any(|frame| {
                 fits(known.file, &frame.file) && fits(known.function, &frame.function)
             });
@@ -37,7 +36,7 @@ pub fn known(all: &[Known], problem: &Problem) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::Frame;
+    use crate::report::{Frame, Kind};
 
     fn is_known(functions: &[&str]) -> bool {
         let all = [Known {

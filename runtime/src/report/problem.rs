@@ -27,10 +27,16 @@ pub enum Kind {
     Cost,
     /// The ledger of awkward elements, or a check of std's, has seen undefined behaviour.
     Unsound,
+    /// A contract of one of std's traits, or a convention, does not hold.
+    Law,
+    /// A check of the user's has failed.
+    Check,
+    /// Another revision behaves otherwise.
+    Changed,
 }
 
 impl Kind {
-    const NAMES: [(Kind, &str); 10] = [
+    const NAMES: [(Kind, &str); 13] = [
         (Kind::Panic, "panic"),
         (Kind::Assertion, "assertion"),
         (Kind::Effect, "effect"),
@@ -41,10 +47,21 @@ impl Kind {
         (Kind::Sanitizer, "sanitizer"),
         (Kind::Cost, "cost"),
         (Kind::Unsound, "unsound"),
+        (Kind::Law, "law"),
+        (Kind::Check, "check"),
+        (Kind::Changed, "changed"),
     ];
 
     pub fn is_undefined_behaviour(self) -> bool {
         matches!(self, Kind::Sanitizer | Kind::Unsound)
+    }
+
+    /// Nothing has panicked, so there are no frames, and the message tells one from another.
+    pub fn is_wrong_answer(self) -> bool {
+        matches!(
+            self,
+            Kind::Assertion | Kind::Law | Kind::Check | Kind::Changed
+        )
     }
 
     pub fn name(self) -> &'static str {

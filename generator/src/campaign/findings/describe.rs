@@ -8,7 +8,8 @@ use crate::model::api::last_name;
 use crate::model::code::{print, words};
 use crate::model::config::Config;
 use crate::model::finding::{Finding, sanitized_test};
-use crate::model::shared::report::{Frame, Kind, Problem, Trace};
+use crate::model::law::Law;
+use crate::model::shared::report::{Frame, Kind, Problem, Trace, stem};
 use crate::model::shared::wire::Value;
 use crate::model::values::new_leaves;
 use crate::model::{TestKind, sha1};
@@ -64,6 +65,10 @@ impl Subject<'_> {
                 .properties
                 .iter()
                 .any(|label| problem.message.contains(label)),
+            is_assumed: steps
+                .last()
+                .and_then(|step| step.call.law)
+                .is_some_and(Law::is_convention),
         };
         let ranking = rank(problem, &circumstances);
         let (test, differences, needs) = if target.kind == TestKind::Api {
@@ -162,14 +167,16 @@ fn how_to_run(kind: Kind, id: &str) -> String {
 
 /// `lines` end with the frame's. No line number enters the id, so that edits elsewhere leave it alone.
 fn id(problem: &Problem, frame: &Frame, lines: &[&str]) -> String {
+    let line = || {
+        let code = lines.last().map_or("", |line| line.trim());
+        let occurrence = lines.iter().filter(|line| line.trim() == code).count();
+        format!("{code} {occurrence}")
+    };
     let place = match problem.kind {
         Kind::Hang | Kind::StackOverflow | Kind::Cost => String::new(),
         Kind::Assertion => problem.message.clone(),
-        _ => {
-            let code = lines.last().map_or("", |line| line.trim());
-            let occurrence = lines.iter().filter(|line| line.trim() == code).count();
-            format!("{code} {occurrence}")
-        }
+        Kind::Law => format!("{} {}", line(), stem(&problem.message)),
+        _ => line(),
     };
     // Stored findings have the ids that std's checks got as aborts.
     let kind = match problem.kind {

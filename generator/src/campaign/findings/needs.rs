@@ -59,6 +59,12 @@ impl Needs {
         self.numbers().any(|number| number > LARGEST_MODEST)
     }
 
+    /// No law holds for NaN, and few formats have an infinity.
+    fn has_odd_float(&self) -> bool {
+        let is_odd = |(shape, leaf): &(Shape, Value)| matches!(leaf, Value::Float(bits) if !shape.float(*bits).is_finite());
+        self.0.iter().any(is_odd)
+    }
+
     pub fn trigger(&self, problem: &Problem) -> Trigger {
         let overflows = Cause::of(&problem.message) == Cause::Overflow;
         if self.has_amount() || (overflows && self.numbers().next().is_some()) {
@@ -112,6 +118,7 @@ impl Needs {
             Kind::Panic if is_deliberate && !self.has_data() => suspect(
                 "the panic is deliberate, but it is no check of the arguments, and no doc warns of it",
             ),
+            Kind::Law if self.has_odd_float() => Some(Ceiling::NoFinding),
             Kind::Panic => of_positions(problem, steps),
             _ => None,
         }

@@ -17,6 +17,8 @@ pub struct Circumstances<'a> {
     pub has_unsafe: bool,
     /// The check that failed is the whole of a property test.
     pub is_property: bool,
+    /// The law or check that failed is neither a contract nor the user's own, and is only assumed.
+    pub is_assumed: bool,
 }
 
 pub struct Ranking {
@@ -61,6 +63,17 @@ pub fn rank(problem: &Problem, circumstances: &Circumstances) -> Ranking {
             Rank::Suspect,
             "the test's assertion holds for nearby inputs, but not for this one",
         ),
+        Kind::Law if circumstances.is_assumed => (
+            Rank::Suspect,
+            "no trait promises this, but it holds for the tests' own values",
+        ),
+        Kind::Law => (Rank::Bug, "std's docs require this of every impl"),
+        Kind::Check if circumstances.is_assumed => (
+            Rank::Suspect,
+            "the tests call this method, and it is named like an invariant",
+        ),
+        Kind::Check => (Rank::Bug, "it is one of your own checks"),
+        Kind::Changed => (Rank::Suspect, "each revision does the same every time"),
         Kind::Hang => (Rank::Bug, "a few bytes keep the call from ending"),
         Kind::Memory => (Rank::Bug, "a few bytes make it allocate gigabytes"),
         Kind::Cost => (

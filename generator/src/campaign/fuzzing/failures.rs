@@ -70,7 +70,9 @@ fn pending_inputs(fuzzers: &[Fuzzer]) -> impl Iterator<Item = PathBuf> {
 fn place(problem: Problem) -> String {
     match problem.frames.first() {
         Some(frame) if problem.kind != Kind::Assertion => format!("{}:{}", frame.file, frame.line),
-        _ if problem.kind == Kind::Unsound => stem(&problem.message).to_owned(),
+        _ if matches!(problem.kind, Kind::Unsound | Kind::Law | Kind::Check) => {
+            stem(&problem.message).to_owned()
+        }
         _ => problem.message,
     }
 }

@@ -49,6 +49,10 @@ impl ApiTarget<'_> {
         if self.plan.groups.iter().any(Group::is_awkward) {
             root += "use fuzz_rt::awkward;\n";
         }
+        let mut calls = self.plan.groups.iter().flat_map(|group| &group.calls);
+        if calls.any(|call| call.law.is_some()) {
+            root += "use fuzz_rt::laws;\n";
+        }
         root += "\n";
         self.write_pools(&mut root, &root_file, &mut placed);
         root += &self.dispatch();

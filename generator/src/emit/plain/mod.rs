@@ -4,6 +4,7 @@ mod api;
 mod awkward;
 mod calls;
 mod draft;
+mod laws;
 mod runtime;
 mod straight;
 mod tidy;
@@ -127,6 +128,7 @@ impl PlainTest {
             Template::Api(template) => template.block(values, trace, Purpose::Running)?,
         };
         let awkward_types = awkward::complete(&mut function.block, &self.api_steps(values, trace))?;
+        let laws = laws::module_for(&function.block)?;
         allow_only_what_may_warn(&mut function);
         let mut item = syn::Item::Fn(function);
         for items in &self.modules {
@@ -137,7 +139,7 @@ impl PlainTest {
             }
             item = syn::Item::Mod(module);
         }
-        Ok(print::item(item) + &awkward_types)
+        Ok(print::item(item) + &awkward_types + &laws)
     }
 }
 

@@ -11,6 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The module of the awkward types, in a harness and in a reproducer.
 pub const AWKWARD: &str = "awkward";
+/// The module of the laws, in both.
+pub const LAWS: &str = "laws";
 
 #[derive(Default)]
 pub struct Api {

@@ -2,6 +2,7 @@
 
 use super::awkward::Element;
 use crate::model::Place;
+use crate::model::law::Law;
 use crate::model::shared::wire::Shape;
 use crate::model::types::{Type, Variant};
 use crate::plan::binding::Binding;
@@ -40,6 +41,8 @@ pub struct Call {
     pub reaches_unsafe: bool,
     /// For a call of a case with awkward types, where it may panic.
     pub awkward: Option<Awkwardness>,
+    /// It does not just call the function, but checks this of it.
+    pub law: Option<Law>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -225,6 +228,26 @@ impl Call {
     pub fn takes_data(&self) -> bool {
         let is_data = |shape: &Shape| matches!(shape, Shape::Text | Shape::Bytes);
         self.inputs.iter().any(|input| input.shape().has(&is_data))
+    }
+
+    /// A local needs a name only if the result borrows from it.
+    pub(super) fn inline_locals(&mut self) {
+        if self.products().any(|product| product.is_view) {
+            return;
+        }
+        // An input itself cannot be lent for a change.
+        let is_changed_input = |(name, value): &(String, Code)| {
+            self.inputs
+                .iter()
+                .any(|input| value.0 == format!("${}", input.name))
+                && self.code.lends_mutably(name)
+        };
+        if self.locals.iter().any(is_changed_input) {
+            return;
+        }
+        while let Some((name, value)) = self.locals.pop() {
+            self.code = self.code.with(&name, &value.0);
+        }
     }
 
     /// Its fields are the age of each pick, and then the inputs.

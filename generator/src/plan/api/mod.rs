@@ -10,6 +10,7 @@ mod discovery;
 mod effects;
 mod history;
 mod instances;
+mod laws;
 mod positions;
 pub mod proposals;
 mod results;
@@ -51,7 +52,7 @@ pub struct Library<'a> {
 /// What builds and replays have taught the planner.
 #[derive(Default)]
 pub struct Adjustments {
-    /// The keys of calls that do not compile.
+    /// The keys of calls that do not compile, or check a convention that the tests' values break.
     pub broken_calls: BTreeSet<String>,
     /// The keys of calls that compile only as the last on their view.
     pub pinning_calls: BTreeSet<String>,
@@ -110,7 +111,7 @@ pub fn plan(library: Library, adjustments: &Adjustments, previous: &Previous) ->
         .collect();
 
     let discover = |awkward: Option<Element>| {
-        let mut world = world::World::new(api, index, adjustments, awkward);
+        let mut world = world::World::new(api, index, config, adjustments, awkward);
         let preferences = candidates::Preferences::new(api, &usage.types);
         let discovered = discovery::discover(&mut world, &preferences, &allowed);
         let groups = cases::groups(&world, discovered.calls, previous);

@@ -52,11 +52,7 @@ impl<'a> Proposals<'a> {
         function: &Function,
         call: &'a Call,
     ) -> impl Iterator<Item = Vec<Value>> {
-        let uses = self
-            .uses_by_name
-            .get(function.name.as_str())
-            .map_or(&[][..], Vec::as_slice);
-        let used = uses.iter().take(MOST_USES).map(|used| from_use(call, used));
+        let used = self.as_used(function, call).take(MOST_USES);
         let made_up = [(1, 0), (0, 1), (2, 3), (0, 0)]
             .into_iter()
             .map(|(next_number, step)| {
@@ -68,12 +64,33 @@ impl<'a> Proposals<'a> {
                 }
                 .inputs(call)
             });
+        let with_data = self.with_data(call);
+        used.chain(with_data.clone().take(MOST_USES))
+            .chain(made_up)
+            .chain(with_data.skip(MOST_USES))
+    }
+
+    /// Only what the package's own code has.
+    pub fn of_tests(
+        &self,
+        function: &Function,
+        call: &'a Call,
+    ) -> impl Iterator<Item = Vec<Value>> {
+        self.as_used(function, call).chain(self.with_data(call))
+    }
+
+    fn as_used(&self, function: &Function, call: &'a Call) -> impl Iterator<Item = Vec<Value>> {
+        let uses = self.uses_by_name.get(function.name.as_str());
+        uses.into_iter().flatten().map(|used| from_use(call, used))
+    }
+
+    fn with_data(&self, call: &'a Call) -> impl Iterator<Item = Vec<Value>> + Clone {
         let data = if call.takes_data() {
             &self.data[..]
         } else {
             &[]
         };
-        let with_data = data.iter().map(|data| {
+        data.iter().map(|data| {
             Filler {
                 literals: Vec::new(),
                 data: Some(data),
@@ -81,10 +98,7 @@ impl<'a> Proposals<'a> {
                 step: 1,
             }
             .inputs(call)
-        });
-        used.chain(with_data.clone().take(MOST_USES))
-            .chain(made_up)
-            .chain(with_data.skip(MOST_USES))
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use super::traits::Traits;
 use crate::analyze::sources::Index;
 use crate::model::api::{Api, Borrow, Definition, Form, Function, Ty, last_name};
 use crate::model::code::identifier;
+use crate::model::config::Config;
 use crate::model::text::unique;
 use crate::model::types::{MAX_ARRAY, Named, Type, Variant};
 use heck::{ToSnakeCase, ToUpperCamelCase};
@@ -21,6 +22,7 @@ const MOST_VARIANTS: usize = 256;
 pub struct World<'a> {
     pub api: &'a Api,
     pub index: &'a Index,
+    pub config: &'a Config,
     pub adjustments: &'a Adjustments,
     pub traits: Traits<'a>,
     /// The element, where the calls are those with awkward types.
@@ -62,6 +64,7 @@ impl<'a> World<'a> {
     pub fn new(
         api: &'a Api,
         index: &'a Index,
+        config: &'a Config,
         adjustments: &'a Adjustments,
         awkward: Option<Element>,
     ) -> Self {
@@ -83,6 +86,7 @@ impl<'a> World<'a> {
         World {
             api,
             index,
+            config,
             adjustments,
             traits: Traits::new(api),
             awkward,

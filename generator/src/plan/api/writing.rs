@@ -2,6 +2,7 @@
 
 use super::arguments::{Arguments, serves};
 use super::call::{Call, Code, Sort};
+use super::laws;
 use super::results::{self, MOST_ITEMS};
 use super::soundness::{self, Manner};
 use super::world::{Held, World};
@@ -84,6 +85,7 @@ pub fn calls_of(world: &World, position: usize, known: &Substitution) -> Result<
     if let Some(manner) = Manner::besides_plain(world, &world.api.functions[position]) {
         calls.extend(calls_in(manner, world, position, known).unwrap_or_default());
     }
+    calls.extend(laws::calls(world, position, known, &calls));
     Ok(calls)
 }
 
@@ -205,6 +207,7 @@ impl<'a> Instance<'a> {
             positions: Vec::new(),
             reaches_unsafe,
             awkward,
+            law: None,
         };
         if let Some(view) = &mut call.view {
             view.is_pinned = adjustments.pinning_calls.contains(&call.key);
@@ -215,7 +218,7 @@ impl<'a> Instance<'a> {
             call.positions = super::positions::of(self.function, &call.inputs, is_fallible);
             call.sort = self.sort(arguments.is_bounded, is_fallible && call.takes_data());
         }
-        inline_locals(&mut call);
+        call.inline_locals();
         Ok(call)
     }
 
@@ -451,25 +454,5 @@ impl<'a> Instance<'a> {
                 && input.binding.field.borrows()
                 && input.shape() == Shape::Text;
         }
-    }
-}
-
-/// A local needs a name only if the result borrows from it.
-fn inline_locals(call: &mut Call) {
-    if call.products().any(|product| product.is_view) {
-        return;
-    }
-    // An input itself cannot be lent for a change.
-    let is_changed_input = |(name, value): &(String, Code)| {
-        call.inputs
-            .iter()
-            .any(|input| value.0 == format!("${}", input.name))
-            && call.code.lends_mutably(name)
-    };
-    if call.locals.iter().any(is_changed_input) {
-        return;
-    }
-    while let Some((name, value)) = call.locals.pop() {
-        call.code = call.code.with(&name, &value.0);
     }
 }

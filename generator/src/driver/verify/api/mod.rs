@@ -1,6 +1,7 @@
 //! Builds the target of the public API, drops the calls that do not compile, and finds its seeds.
 
 mod blame;
+mod conventions;
 mod observers;
 mod seeds;
 mod sizes;
@@ -72,15 +73,13 @@ pub fn verify(
             bail!("its target would be blind: {why}");
         }
         let mut found = seeds::find(library, &plan, &program)?;
-        if found.unfit.is_empty() {
+        let mut trial = Trial::start(&plan, &program)?;
+        let not_kept = conventions::not_kept(library, &plan, &found.sequences, &mut trial)?;
+        if found.unfit.is_empty() && not_kept.is_empty() {
             // Caps change only constants, so they need no further round.
             let caps = sizes::measure(&plan, &found.sequences, &program)?;
             found.drop_starts_of_others();
-            observers::append(
-                &plan,
-                &mut Trial::start(&plan, &program)?,
-                &mut found.sequences,
-            )?;
+            observers::append(&plan, &mut trial, &mut found.sequences)?;
             let seeds = found.encode(&plan);
             sizes::apply(&caps, &mut plan);
             return Ok(VerifiedApi { plan, seeds });
@@ -90,6 +89,7 @@ pub fn verify(
             .into_iter()
             .map(|(function, reason)| (function, Skip::from(reason)));
         adjustments.given_up.extend(unfit);
+        adjustments.broken_calls.extend(not_kept);
     }
     bail!("its target still does not build after {MOST_ROUNDS} tries")
 }

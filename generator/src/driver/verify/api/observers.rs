@@ -3,7 +3,7 @@
 
 use super::trial::{Sequence, Step, Trial};
 use crate::driver::replay::Outcome;
-use crate::plan::api::{Access, Call, Plan};
+use crate::plan::api::{Access, Call, Pick, Plan};
 use anyhow::Result;
 use std::collections::BTreeMap;
 
@@ -58,10 +58,13 @@ pub fn append(plan: &Plan, trial: &mut Trial, seeds: &mut Vec<Sequence>) -> Resu
 
 /// One that makes a value of its own may do much work.
 fn observed_pool(call: &Call) -> Option<&str> {
-    let [only] = &call.picks[..] else { return None };
-    let only_looks =
-        only.access == Access::Shared && !call.has_made_up_arguments() && call.view.is_none();
-    (only_looks && call.arms.is_empty()).then_some(&only.pool)
+    let (first, others) = call.picks.split_first()?;
+    let is_alike = |pick: &Pick| pick.access == Access::Shared && pick.pool == first.pool;
+    let only_looks = call.picks.iter().all(is_alike)
+        && (others.is_empty() || call.law.is_some())
+        && !call.has_made_up_arguments()
+        && call.view.is_none();
+    (only_looks && call.arms.is_empty()).then_some(&first.pool)
 }
 
 /// The pool whose newest value a call changes, or makes from its inputs.

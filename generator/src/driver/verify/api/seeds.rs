@@ -236,7 +236,7 @@ impl<'a> Seeker<'a> {
                     accepted += usize::from(is_accepted);
                     has_returned = true;
                 }
-                Ending::Unfit(reason) if !has_returned => {
+                Ending::Unfit(reason) if !has_returned && call.law.is_none() => {
                     hangs += 1;
                     if hangs == MOST_HANGS || !call.has_made_up_arguments() {
                         self.found.unfit.insert(call.function, reason);
@@ -244,6 +244,7 @@ impl<'a> Seeker<'a> {
                     }
                 }
                 Ending::NotMade => break,
+                Ending::Unfit(_) if call.law.is_some() => break,
                 Ending::Panicked | Ending::Unfit(_) => {}
             }
         }
@@ -368,6 +369,7 @@ impl<'a> Seeker<'a> {
                 .zip(owner)
                 .is_none_or(|(used, (own, _))| used == last_name(own));
             function.name == used.name
+                && call.law.is_none()
                 && has_owner
                 && call.view.iter().all(|view| is_made(&view.name))
         };

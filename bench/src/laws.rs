@@ -1,0 +1,80 @@
+//! The `law-bugs` and `laws` tables.
+
+use crate::subject::{Subject, succeed, text};
+use crate::{Bench, heading};
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+const WITHOUT_LAWS: &str = "[laws]\nequality = false\nhash = false\nborrow = false\norder = false\nclone = false\n\
+    iterator = false\ndisplay = false\nserde = false\ntry-from = false\nassign = false\npairs = false\n";
+
+fn is_broken_law(line: &&Value) -> bool {
+    line["reason"] == "finding" && line["kind"] == "law" && line["rank"] != "expected"
+}
+
+pub fn published_bugs(bench: &Bench) {
+    heading(&["Crate", "Law", "Type", "Found after", "Rank", "Message"]);
+    let rows = bench.rows(include_str!("../law-bugs.tsv"));
+    bench.in_parallel(rows, |row| {
+        let [name, version, _fixed_in, law, ty, _what, _source] = row[..] else {
+            anyhow::bail!("a row has seven columns")
+        };
+        let findings =
+            Subject::fetch(bench, "law-bugs", name, version, "-")?.fuzz(bench.seconds)?;
+        let broken = findings.iter().filter(is_broken_law);
+        let of_type = broken.filter(|own| text(own, "message").contains(&format!("::{ty}")));
+        let cells = of_type.map(|found| {
+            let sentence = text(found, "message").lines().next().unwrap_or_default();
+            format!(
+                "{} s | {} | {sentence}",
+                found["seconds"],
+                text(found, "rank")
+            )
+        });
+        let mut cells = Vec::from_iter(cells);
+        cells.extend(cells.is_empty().then(|| "NOT FOUND | |".to_owned()));
+        let row = |cells| format!("| {name} {version} | {law} | `{ty}` | {cells} |");
+        Ok(Vec::from_iter(cells.iter().map(row)).join("\n"))
+    });
+}
+
+/// The findings, to be labelled. With `weighs`, also the runs a second as a share of those without laws.
+pub fn current_crates(bench: &Bench, weighs: bool) {
+    heading(&["Crate", "Calls of laws", "Runs a second", "Findings"]);
+    let mut crates = bench.listed_crates();
+    crates.extend(bench.other_crates());
+    bench.in_parallel(crates, |row| {
+        let subject = Subject::fetch(bench, "laws", row[0], row[1], row[2])?;
+        let generate = || succeed(subject.unitfuzz("gen").args(&subject.features));
+        generate()?;
+        let harnesses = subject.files_in("harnesses/api")?.into_values();
+        let code = String::from_utf8(harnesses.flatten().collect())?;
+        let calls = code.matches(" laws::").count() + code.matches("(laws::").count();
+        if calls == 0 {
+            return Ok(format!("| {} | 0 | | |", row[0]));
+        }
+        let search = || subject.search(bench.seconds, 1, &["--api", "--sanitizer=none"], "");
+        let lines = search()?;
+        let mut share = String::new();
+        if weighs {
+            let with_laws = runs_a_second(&lines)?;
+            fs_err::remove_dir_all(subject.fuzz_dir())?;
+            fs_err::create_dir(subject.fuzz_dir())?;
+            fs_err::write(subject.fuzz_dir().join("unitfuzz.toml"), WITHOUT_LAWS)?;
+            generate()?;
+            share = format!("{:.2}", with_laws / runs_a_second(&search()?)?);
+        }
+        let found = lines.iter().filter(is_broken_law).map(|own| {
+            let message = text(own, "message").replace('\n', ", ");
+            format!("{} {}: {message}", text(own, "id"), text(own, "rank"))
+        });
+        let found = Vec::from_iter(found).join("; ");
+        Ok(format!("| {} | {calls} | {share} | {found} |", row[0]))
+    });
+}
+
+fn runs_a_second(lines: &[Value]) -> Result<f64> {
+    let search = lines.iter().find(|line| line["reason"] == "search");
+    let rate = search.and_then(|own| Some(own["runs"].as_f64()? / own["seconds"].as_f64()?));
+    rate.context("`run` prints a search line")
+}
