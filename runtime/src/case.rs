@@ -1,5 +1,6 @@
 //! From the bytes of an input to one of a target's cases.
 
+use crate::checks::iteration;
 use crate::wire::{self, CaseId, Layout, Shape};
 use crate::{Outcome, field};
 use arbitrary::{Arbitrary, Error, Result, Unstructured};
@@ -106,6 +107,16 @@ impl<'a, C: Cases> Input<'a, C> {
         let (id, fields) = wire::split(bytes).ok_or(Error::IncorrectFormat)?;
         let case = C::decode(id, &mut Unstructured::new(fields))?;
         Ok(Input { bytes, id, case })
+    }
+
+    pub(crate) fn run(&self) -> Outcome {
+        let name = || {
+            C::ALL
+                .iter()
+                .find(|(id, _)| *id == self.id)
+                .map_or("", |(_, name)| name)
+        };
+        iteration::checked(name, self.bytes.len(), || C::run(&self.case))
     }
 
     pub(crate) fn varies_only_data(&self) -> bool {

@@ -34,6 +34,12 @@ pub fn observe<T>(value: T) {
     std::hint::black_box(&value);
 }
 
+/// Lets a check or a comparison see a result on its way.
+pub fn watch<T>(result: T, look: impl FnOnce(&T)) -> T {
+    look(&result);
+    result
+}
+
 /// An assertion that should hold for every input. `text` is how the test wrote it.
 pub fn law(holds: bool, text: &'static str) {
     judge::assertion_checked(holds, text);

@@ -320,7 +320,7 @@ pub fn assertion_met(holds: bool, text: &'static str) {
         let assertions = &mut seen().assertions;
         match assertions.iter_mut().find(|(known, _)| *known == text) {
             Some((_, held)) => *held &= holds,
-            None => assertions.push((text, holds)),
+            None => aside(|| assertions.push((text, holds))),
         }
     }
 }

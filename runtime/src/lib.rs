@@ -4,6 +4,7 @@
 pub mod api;
 pub mod awkward;
 mod case;
+pub mod checks;
 mod confine;
 mod crash;
 mod engine;
@@ -52,13 +53,16 @@ use fuzz_search::{search, stall};
 
 pub use arbitrary;
 pub use case::{Cases, Input};
+pub use checks::Iteration;
 pub use confine::{file, scratch_folder, writable_folder};
 pub use engine::{cross_over, init, mutate, run};
 pub use excuse::{Known, calls_private, gives_private};
 pub use future::{attempt_async, block_on, unless_stuck};
 pub use harness::{
     DONE, OrReject, Outcome, Rejected, any_order, attempt, deeper, dropping, forever, law, observe,
-    property, reject, step,
+    property, reject, step, watch,
 };
 pub use once::once;
+#[cfg(feature = "replay")]
+pub use replay::showing;
 pub use target::Target;

@@ -15,6 +15,7 @@ const WITHOUT: &str = "UNITFUZZ_WITHOUT";
 const BEGAN: &str = "UNITFUZZ_BEGAN";
 const FINDINGS: &str = "UNITFUZZ_FINDINGS";
 const HISTORY: &str = "UNITFUZZ_HISTORY";
+const SAMPLES: &str = "UNITFUZZ_SAMPLES";
 const SEES: &str = "UNITFUZZ_SEES";
 const TIMEOUT: &str = "UNITFUZZ_TIMEOUT_MS";
 const UNEXAMINED: &str = "UNITFUZZ_UNEXAMINED";
@@ -31,6 +32,8 @@ pub struct Settings {
     pub began: Option<SystemTime>,
     /// With a folder for findings, a target reports each place once and goes on.
     pub findings_dir: Option<PathBuf>,
+    /// Some of the inputs are written to that folder too.
+    pub takes_samples: bool,
     pub history: History,
     /// Another process of this target has proved that it notices panics.
     pub has_proved_sight: bool,
@@ -70,6 +73,7 @@ impl Settings {
             without: text(WITHOUT),
             began: seconds.map(|seconds| UNIX_EPOCH + Duration::from_secs_f64(seconds)),
             findings_dir: variable(FINDINGS).map(PathBuf::from),
+            takes_samples: variable(SAMPLES).is_some(),
             history: History::from_text(&text(HISTORY).unwrap_or_default()),
             has_proved_sight: variable(SEES).is_some(),
             timeout: millis.map(Duration::from_millis),
@@ -97,6 +101,9 @@ impl Settings {
         }
         if let Some(dir) = &self.findings_dir {
             set(FINDINGS, dir.into());
+        }
+        if self.takes_samples {
+            set(SAMPLES, "1".into());
         }
         if self.history != History::default() {
             set(HISTORY, self.history.to_text().into());
@@ -175,6 +182,7 @@ mod tests {
             without: Some("grammar,sharing".into()),
             began: Some(UNIX_EPOCH + Duration::from_millis(1500)),
             findings_dir: Some("/a folder".into()),
+            takes_samples: true,
             history: History {
                 deadline: Some(7),
                 cases: [CaseId(1), CaseId(0xff)].into(),

@@ -118,21 +118,29 @@ impl Generation {
 
     /// The summary that such an output would have. Nothing is written.
     pub fn summary(&self, project: &Project) -> Result<Summary> {
+        self.with_request(project, |request| {
+            match cache::load(project, request.sources)? {
+                Some(summary) => Ok(summary),
+                None => Ok(generate(request)?.summary),
+            }
+        })
+    }
+
+    /// For work that generates as the last `gen` did, and writes no output.
+    pub fn with_request<T>(
+        &self,
+        project: &Project,
+        work: impl FnOnce(Request) -> Result<T>,
+    ) -> Result<T> {
         let selection = self.standing_selection(project)?;
-        let sources = Fingerprint::of_sources(project, &selection)?;
-        if let Some(summary) = cache::load(project, &sources)? {
-            return Ok(summary);
-        }
-        let previous = CasesFile::load(&project.fuzz_dir)?;
-        let request = Request {
+        work(Request {
             project,
             selection: &selection,
-            sources: &sources,
-            previous: &previous,
+            sources: &Fingerprint::of_sources(project, &selection)?,
+            previous: &CasesFile::load(&project.fuzz_dir)?,
             test_timeout: self.test_timeout,
             recall: self.recall(&selection, Mode::Check),
-        };
-        Ok(generate(request)?.summary)
+        })
     }
 
     fn recall(&self, selection: &Selection, mode: Mode) -> Recall {
@@ -228,7 +236,7 @@ impl Generation {
     }
 }
 
-fn refuse_if_empty(project: &Project, summary: &Summary) -> Result<()> {
+pub fn refuse_if_empty(project: &Project, summary: &Summary) -> Result<()> {
     if !summary.targets.is_empty() {
         return Ok(());
     }

@@ -1,5 +1,6 @@
 //! Whole operations on a package. The command line and the library's [`package::Package`] both use them.
 
+pub mod diff;
 pub mod generation;
 pub mod package;
 mod progress;

@@ -2,7 +2,7 @@
 
 use super::generation::Generation;
 use crate::campaign::coverage;
-use crate::campaign::fuzzing::Shard;
+use crate::campaign::fuzzing::{Budget, Shard};
 use crate::console;
 use crate::store::project::Project;
 use crate::store::summary::{Chosen, Summary};
@@ -30,14 +30,6 @@ pub struct Scope {
     /// Only the cases that reach what has changed since this git commit
     #[arg(long, value_name = "REF")]
     since: Option<String>,
-}
-
-/// One package's share of the search.
-#[derive(Clone, Copy)]
-pub struct Budget {
-    pub time: Duration,
-    pub workers: usize,
-    pub seed: u32,
 }
 
 fn parse_time(text: &str) -> Result<Duration> {

@@ -1,8 +1,8 @@
 //! Fuzzing or solving one package, from its sources to its findings.
 
-use super::scope::{Budget, Scope};
+use super::scope::Scope;
 use crate::campaign::findings::{Examiner, Review};
-use crate::campaign::fuzzing::{self, Built, Figures, Fuzzer, HeadStart, Search};
+use crate::campaign::fuzzing::{self, Budget, Built, Figures, Fuzzer, HeadStart, Search};
 use crate::campaign::sanitizer::{Choice, Sanitized, Sanitizer};
 use crate::campaign::solving::{Prerequisites, Solving, Tally};
 use crate::console;

@@ -6,6 +6,7 @@ use crate::api::stored;
 use crate::console;
 use crate::model::finding::Finding;
 use crate::report::{self, findings::Showing};
+use crate::store::findings;
 use crate::store::output::CasesFile;
 use crate::store::project::Project;
 use anyhow::{Context, Result, ensure};
@@ -28,6 +29,7 @@ pub fn find(common: &Common, id: &str) -> Result<(Project, Finding)> {
     for project in common.projects()? {
         let mut own: Vec<Finding> = stored::findings(&project)?
             .into_iter()
+            .chain(findings::load_all(&findings::home_of_changes(&project))?)
             .filter(|finding| finding.id.starts_with(id))
             .collect();
         ensure!(

@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod corpus;
 mod cov;
+mod diff;
 mod explain;
 mod export;
 mod findings;
@@ -65,6 +66,8 @@ enum Command {
     Run(search::RunArguments),
     /// Ask Z3 for inputs that take the branches which the corpus does not
     Solve(search::SolveArguments),
+    /// Find where the working tree behaves otherwise than a git commit
+    Diff(diff::Arguments),
     /// Show what earlier runs found
     Findings(findings::Arguments),
     /// Accept all that is found so far, so that only new findings fail a run
@@ -220,6 +223,7 @@ fn run() -> Status {
         }),
         Command::Run(arguments) => search::run(&common, &arguments),
         Command::Solve(arguments) => search::solve(&common, &arguments),
+        Command::Diff(arguments) => diff::run(&common, &arguments),
         Command::Findings(arguments) => findings::run(&common, &arguments),
         Command::Baseline => common.for_each_package(baseline::run),
         Command::Repro(arguments) => repro::run(&common, &arguments),

@@ -63,6 +63,11 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
 }
 
 fn replay(common: &Common, project: &Project, finding: &Finding) -> Result<Status> {
+    ensure!(
+        finding.kind != Kind::Changed,
+        "only `unitfuzz diff` runs both revisions; `unitfuzz repro {} --print` gives the old behaviour as a test",
+        finding.id
+    );
     let _lock = project.lock()?;
     let summary = crate::api::generation::Generation::default().refresh(project)?;
     // That may have migrated it.

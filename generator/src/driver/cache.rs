@@ -1,7 +1,7 @@
 //! Remembers the last summary, for as long as neither the package's code nor the output changes.
 
 use super::fingerprint::{Fingerprint, TokenLines, add_content};
-use crate::model::config;
+use crate::model::{checks, config};
 use crate::store::cache::{read, write};
 use crate::store::output::{self, CasesFile};
 use crate::store::project::Project;
@@ -17,7 +17,7 @@ fn key(project: &Project, sources: &Fingerprint) -> Result<String> {
     let record = CasesFile::load(&project.fuzz_dir)?;
     let own = output::adopted::read_all(&project.fuzz_dir)?
         .into_keys()
-        .chain([config::FILE.into()]);
+        .chain([config::FILE.into(), checks::FILE.into()]);
     for path in record.paths().chain(own) {
         add_content(&mut whole, &project.fuzz_dir.join(path));
     }

@@ -6,9 +6,9 @@ use crate::console;
 use crate::driver::fates::Listed;
 use crate::driver::scratch::Scratch;
 use crate::driver::suite::{Binary, Request, Suite};
-use crate::driver::verify;
+use crate::driver::verify::{self, Purpose};
 use crate::driver::{api, api_summary, recording};
-use crate::emit::PlainTest;
+use crate::emit::{PlainTest, Watched};
 use crate::model::config::Config;
 use crate::model::reason::Reason;
 use crate::model::shared::wire::Limit;
@@ -21,6 +21,19 @@ use anyhow::Result;
 use std::collections::BTreeMap;
 
 pub fn generate(request: Request) -> Result<Generated> {
+    Ok(generate_for(Purpose::Fuzzing, request)?.0)
+}
+
+/// Also gives the form of the crate that shows its values.
+pub fn generate_for_comparing(request: Request) -> Result<(Generated, Watched)> {
+    let (generated, watched) = generate_for(Purpose::Comparing, request)?;
+    Ok((
+        generated,
+        watched.expect("verifying for that purpose gives one"),
+    ))
+}
+
+fn generate_for(purpose: Purpose, request: Request) -> Result<(Generated, Option<Watched>)> {
     let Request {
         project,
         selection,
@@ -62,7 +75,15 @@ pub fn generate(request: Request) -> Result<Generated> {
             .api
             .check_functions(library.api.functions.iter().map(|function| &function.path))?;
     }
-    let verified = verify::verify(&suite, &recordings, library, &config, previous, &scratch)?;
+    let verified = verify::verify(
+        &suite,
+        &recordings,
+        library,
+        &config,
+        previous,
+        &scratch,
+        purpose,
+    )?;
 
     let mut summary = Summary {
         without_harness: suite.without_harness.clone(),
@@ -86,10 +107,8 @@ pub fn generate(request: Request) -> Result<Generated> {
     if !summary.targets.is_empty() {
         suite.notebook.close()?;
     }
-    Ok(Generated {
-        files: verified.files,
-        summary,
-    })
+    let files = verified.files;
+    Ok((Generated { files, summary }, verified.watched))
 }
 
 /// Records the tests with the literals of their helpers brought in, or as written where that fails.

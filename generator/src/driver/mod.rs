@@ -12,11 +12,14 @@ pub mod notebook;
 pub mod plain_tests;
 pub mod recording;
 pub mod replay;
+pub mod revision;
 pub mod runner;
 pub mod scratch;
+pub mod stage;
 pub mod suite;
 pub mod surroundings;
 pub mod verify;
+pub mod watched;
 
 #[cfg(test)]
 mod snippets;

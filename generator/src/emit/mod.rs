@@ -5,18 +5,26 @@ mod api;
 mod harness;
 mod helpers;
 mod inputs;
+mod looks;
 mod manifest;
 mod package;
+mod pieces;
 mod plain;
 pub mod runtime;
 mod stubs;
 pub mod templates;
+mod watched;
+mod watching;
 
 pub use api::{ApiTarget, Part, PlacedPart};
 pub use harness::{OWN, Owner, Placed, PlacedCase, include_of_own, own_file};
 pub use package::{BuildSettings, Package, Workspace};
-pub use plain::{ApiStep, DROPPED_VAR, Draft, PlainTest, REACHED};
+pub use plain::{
+    ApiStep, Assertion, Claim, DROPPED_VAR, Draft, Passing, PlainTest, REACHED, Returns,
+};
 pub use stubs::head;
+pub use watched::{Line, Lost, Sacrifice, Watched};
+pub use watching::Watching;
 
 use crate::analyze::sources;
 use crate::model::config::Config;
@@ -73,6 +81,7 @@ pub struct Crate<'a> {
     pub all_dev_dependencies: bool,
     /// The harnesses that the user has taken over.
     pub adopted: &'a Files,
+    pub watching: Watching<'a>,
 }
 
 /// The harness files of one target, and the file of its input structs.
@@ -86,7 +95,7 @@ pub fn harness_files(source: &sources::Crate, plan: &Plan, name: &str) -> Files 
         plan,
     };
     let mut files = Files::new();
-    harness::add(&target, &Files::new(), &mut files);
+    harness::add(&target, &Files::new(), Watching::Nothing, &mut files);
     files.insert(
         inputs::FILE.into(),
         inputs::of_target(&target, Decoding::Derived),
@@ -128,6 +137,24 @@ impl Crate<'_> {
         (inputs::FILE.into(), text)
     }
 
+    /// All that a build for replays needs.
+    pub fn emit_watched(&self) -> Result<Watched> {
+        let (mut files, placed) = self.emit_for_checks()?;
+        files.extend([self.inputs_for_checks(&Vec::from_iter(self.target_names()))]);
+        files.extend(self.adopted.clone());
+        let of_targets = self.targets.iter().zip(&placed);
+        let mut pieces =
+            Vec::from_iter(of_targets.flat_map(|(target, own)| pieces::of_target(target, own)));
+        if let Some(api) = self.api {
+            pieces.extend(pieces::of_api(api, &self.api_harness()?.1));
+        }
+        Ok(Watched {
+            files,
+            pieces,
+            lost: BTreeSet::new(),
+        })
+    }
+
     fn emit_with(&self, decoding: Decoding) -> Result<(Files, Vec<Vec<Placed>>)> {
         let mut files = Files::new();
         for (path, text) in VERBATIM {
@@ -144,7 +171,7 @@ impl Crate<'_> {
         let placed = self
             .targets
             .iter()
-            .map(|target| harness::add(target, self.adopted, &mut files))
+            .map(|target| harness::add(target, self.adopted, self.watching, &mut files))
             .collect();
         Ok((files, placed))
     }
@@ -152,8 +179,9 @@ impl Crate<'_> {
     /// The harness files of the public API, and which of their lines are whose.
     pub fn api_harness(&self) -> Result<(Files, Vec<PlacedPart>)> {
         let is_2015 = self.package.metadata.edition == cargo_metadata::Edition::E2015;
-        self.api
-            .map_or(Ok(Default::default()), |api| api.harness_files(is_2015))
+        self.api.map_or(Ok(Default::default()), |api| {
+            api.harness_files(is_2015, self.watching)
+        })
     }
 
     pub fn target_names(&self) -> impl Iterator<Item = &str> {

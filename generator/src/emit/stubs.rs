@@ -1,7 +1,7 @@
 //! The crate roots and build scripts, from templates.
 
 use super::package::{Package, library_of};
-use super::{ApiTarget, Crate, NOTICE, Target, templates};
+use super::{ApiTarget, Crate, NOTICE, Target, templates, watching};
 use crate::analyze::sources;
 use crate::model::code::{last_name, print, words};
 use crate::model::{API_TARGET, Files, TestKind, relative};
@@ -36,13 +36,13 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     };
     for target in &krate.targets {
         let path = format!("fuzz_targets/{}.rs", target.name);
-        write(&path, TARGET, target_values(krate, target))?;
+        write(&path, TARGET, target_values(krate, target)?)?;
     }
     if let Some(api) = krate.api {
         write(
             &format!("fuzz_targets/{API_TARGET}.rs"),
             TARGET,
-            api_values(krate, api),
+            api_values(krate, api)?,
         )?;
     }
     write("build.rs", BUILD_SCRIPT, build_script_values(krate, ""))?;
@@ -59,7 +59,7 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
     Ok(())
 }
 
-fn target_values(krate: &Crate, target: &Target) -> Value {
+fn target_values(krate: &Crate, target: &Target) -> Result<Value> {
     let cases = target.plan.cases.iter().map(|case| {
         context! {
             id => case.id.to_string(),
@@ -76,17 +76,19 @@ fn target_values(krate: &Crate, target: &Target) -> Value {
     {
         head += "extern crate proc_macro;\n";
     }
-    context! {
+    Ok(context! {
         name => target.name,
+        looks => watching::root_items(krate, target.kind, &head)?,
+        checks_iterations => krate.watching.checks_iterations(),
         head,
         cases => cases.collect::<Vec<_>>(),
         known => known_problems(krate),
         is_doc => target.kind == TestKind::Doc,
         allow_unconfined => krate.config.allow_unconfined,
-    }
+    })
 }
 
-fn api_values(krate: &Crate, ApiTarget { plan, .. }: ApiTarget) -> Value {
+fn api_values(krate: &Crate, ApiTarget { plan, .. }: ApiTarget) -> Result<Value> {
     let cases = plan.cases.iter().map(|case| {
         context! {
             id => case.id.to_string(),
@@ -94,14 +96,16 @@ fn api_values(krate: &Crate, ApiTarget { plan, .. }: ApiTarget) -> Value {
             borrows => case.input_type(&plan.groups).borrows(),
         }
     });
-    context! {
+    Ok(context! {
         name => API_TARGET,
+        looks => watching::root_items(krate, TestKind::Api, "")?,
+        checks_iterations => krate.watching.checks_iterations(),
         head => "",
         cases => cases.collect::<Vec<_>>(),
         known => known_problems(krate),
         is_doc => true,
         allow_unconfined => krate.config.allow_unconfined,
-    }
+    })
 }
 
 /// Those that the user accepts, and then those that the tests have too.

@@ -5,6 +5,8 @@ use super::shared::report::{Cause, Kind, stem};
 
 /// Functions of one name that are further apart belong to different types.
 const LONGEST_FUNCTION: u32 = 80;
+/// The length of the two lines with which a change shows short values.
+const SHORT_VALUES: usize = 40;
 
 /// Gives each finding the least id among those that share its cause.
 pub fn assign(findings: &mut [Finding]) {
@@ -28,6 +30,13 @@ pub fn assign(findings: &mut [Finding]) {
 }
 
 fn are_related(a: &Finding, b: &Finding) -> bool {
+    if a.kind == Kind::Changed
+        && b.kind == Kind::Changed
+        && a.rank == b.rank
+        && shows_same_values(a, b)
+    {
+        return true;
+    }
     if (a.rank, a.fixed, &a.file) != (b.rank, b.fixed, &b.file) {
         return false;
     }
@@ -52,6 +61,12 @@ fn are_related(a: &Finding, b: &Finding) -> bool {
         }
         (one, other) => one == other && is_one_function,
     }
+}
+
+/// Short values, such as `true` and `false`, are the same by chance.
+fn shows_same_values(a: &Finding, b: &Finding) -> bool {
+    let [a, b] = [a, b].map(|own| own.message.split_once('\n').unwrap_or_default().1);
+    a == b && a.len() > SHORT_VALUES
 }
 
 fn first_line(finding: &Finding) -> &str {

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod causes;
+pub mod checks;
 pub mod code;
 pub mod config;
 mod files;

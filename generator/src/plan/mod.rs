@@ -27,6 +27,7 @@ mod slice;
 mod teardown;
 mod uses;
 
+pub use assertions::is_inspection;
 pub use binding::{Binding, Freedom};
 pub use call_order::OrderAdjustments;
 pub use case::{

@@ -4,7 +4,7 @@ use crate::console;
 use crate::model::API_TARGET;
 use crate::model::finding::{Finding, Rank};
 use crate::model::relative;
-use crate::model::shared::report::{PRIVATE, REFUSAL};
+use crate::model::shared::report::{Kind, PRIVATE, REFUSAL};
 use crate::model::text::{count, printable, with_quoted_rest};
 use crate::store::project::Project;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
@@ -28,6 +28,38 @@ pub struct Showing {
 /// Shows the clearest open finding of each cause, and sums them up. Expected ones are only counted,
 /// unless asked for.
 pub fn report(project: &Project, findings: &[Finding], showing: &Showing) {
+    sum_up(
+        &show_open(project, findings, showing),
+        showing.with_expected,
+    );
+}
+
+/// The same for `diff`, which has run so many inputs on the working tree and on that revision.
+pub fn report_changes(
+    project: &Project,
+    findings: &[Finding],
+    showing: &Showing,
+    inputs: u64,
+    revision: &str,
+) {
+    let open = show_open(project, findings, showing);
+    let causes = BTreeSet::from_iter(
+        open.iter()
+            .filter(|own| own.fails_the_run())
+            .map(|own| &own.cause),
+    );
+    let (changes, inputs) = (count(causes.len(), "change"), indicatif::HumanCount(inputs));
+    console::status(
+        "Found",
+        format_args!("{changes} of behaviour since {revision}, in {inputs} inputs"),
+    );
+}
+
+fn show_open<'f>(
+    project: &Project,
+    findings: &'f [Finding],
+    showing: &Showing,
+) -> Vec<&'f Finding> {
     let open: Vec<&Finding> = findings.iter().filter(|own| !own.fixed).collect();
     if showing.as_json {
         for finding in &open {
@@ -36,7 +68,7 @@ pub fn report(project: &Project, findings: &[Finding], showing: &Showing) {
     } else {
         show_causes(project, &open, showing);
     }
-    sum_up(&open, showing.with_expected);
+    open
 }
 
 fn show_causes(project: &Project, open: &[&Finding], showing: &Showing) {
@@ -136,7 +168,11 @@ pub fn show(project: &Project, finding: &Finding, as_json: bool) {
 }
 
 fn json_line(project: &Project, finding: &Finding) -> serde_json::Value {
-    let artifact = relative(&project.fuzz_dir.join(finding.artifact()), &project.dir);
+    let home = match finding.kind {
+        Kind::Changed => crate::store::findings::home_of_changes(project),
+        _ => project.fuzz_dir.clone(),
+    };
+    let artifact = relative(&home.join(finding.artifact()), &project.dir);
     json!({
         "reason": "finding",
         "id": finding.id,
@@ -162,6 +198,7 @@ fn json_line(project: &Project, finding: &Finding) -> serde_json::Value {
 fn diagnostic(project: &Project, finding: &Finding, others: &[&Finding]) -> String {
     let level = match finding.rank {
         Rank::Bug => Level::ERROR.with_name("bug"),
+        Rank::Suspect if finding.kind == Kind::Changed => Level::WARNING.with_name("changed"),
         Rank::Suspect => Level::WARNING.with_name("suspect"),
         Rank::Expected => Level::NOTE.with_name("expected"),
     };

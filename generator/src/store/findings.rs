@@ -1,6 +1,7 @@
 //! findings/: one JSON file for each finding.
 
 use super::files::{paths_in, read_versioned, write_if_changed};
+use super::project::Project;
 use crate::model::finding::Finding;
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -18,6 +19,18 @@ pub fn load_all(fuzz_dir: &Path) -> Result<Vec<Finding>> {
         .collect::<Result<Vec<_>>>()?;
     findings.sort_by(Finding::by_severity);
     Ok(findings)
+}
+
+/// The latest `diff` keeps its findings here, and not in the generated crate: they hold only
+/// against one commit.
+pub fn home_of_changes(project: &Project) -> PathBuf {
+    project.work_file("changes")
+}
+
+pub fn replace_changes(project: &Project, changes: &[Finding]) -> Result<()> {
+    let home = home_of_changes(project);
+    let _ = std::fs::remove_dir_all(&home);
+    changes.iter().try_for_each(|own| save(&home, own))
 }
 
 fn load(path: &Path) -> Result<Finding> {

@@ -1,7 +1,7 @@
 //! Where the generated crate goes, and how to know one.
 
 use super::lockfile::LOCKFILE;
-use crate::model::config;
+use crate::model::{checks, config};
 use anyhow::{Context, Result};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub const CASES_FILE: &str = "cases.json";
 
 /// What may be left of a generated crate that was removed.
-const LEFTOVERS: [&str; 4] = [config::FILE, "target", "artifacts", LOCKFILE];
+const LEFTOVERS: [&str; 5] = [config::FILE, checks::FILE, "target", "artifacts", LOCKFILE];
 
 /// `fuzz`, or `fuzz/unitfuzz` where that holds someone else's work.
 pub fn choose_dir(package_dir: &Path) -> Result<PathBuf> {

@@ -53,6 +53,8 @@ pub struct Project {
     pub fuzz_dir: PathBuf,
     /// unitfuzz's own part of cargo's target folder. Packages that share that folder share it.
     pub work_dir: PathBuf,
+    /// Where cargo-fuzz builds.
+    pub fuzz_target_dir: PathBuf,
     pub cargo: Cargo,
 }
 
@@ -87,9 +89,13 @@ impl Project {
                 .to_owned();
             let others = metadata.packages.iter().filter(|other| *other != package);
             let others = others.filter_map(|other| Some(other.manifest_path.parent()?.into()));
+            let fuzz_dir = location::choose_dir(&dir)?;
+            let shared_target_dir = std::env::var_os("CARGO_TARGET_DIR");
             Ok(Project {
+                fuzz_target_dir: shared_target_dir
+                    .map_or(Ok(fuzz_dir.join("target")), std::path::absolute)?,
                 other_members: BTreeSet::from_iter(others).into_iter().collect(),
-                fuzz_dir: location::choose_dir(&dir)?,
+                fuzz_dir,
                 workspace_dir: metadata.workspace_root.clone().into(),
                 work_dir: metadata.target_directory.join("unitfuzz").into(),
                 cargo: Cargo {
@@ -102,6 +108,22 @@ impl Project {
             })
         };
         choice.among(&metadata)?.into_iter().map(project).collect()
+    }
+
+    /// The same package in a copy of its workspace, which builds only in `work_dir`.
+    pub fn of_copy(&self, dir: &Path, fuzz_dir: PathBuf, work_dir: PathBuf) -> Result<Project> {
+        let choice = Choice {
+            package: vec![self.package.name.to_string()],
+            ..Choice::default()
+        };
+        let found = Project::find(Some(&dir.join("Cargo.toml")), &choice, self.cargo.offline)?;
+        Ok(Project {
+            fuzz_dir,
+            fuzz_target_dir: work_dir.join("fuzz"),
+            work_dir,
+            cargo: self.cargo.clone(),
+            ..found.into_iter().next().context("a choice has a package")?
+        })
     }
 
     pub fn library(&self) -> Option<&Target> {
@@ -186,26 +208,28 @@ impl Project {
 
     /// Waits for other packages to be done with the work folder.
     pub fn lock_work_dir(&self) -> Result<File> {
-        fs_err::create_dir_all(&self.work_dir).context(
-            "cannot write to cargo's target folder; make it writable, or set CARGO_TARGET_DIR",
-        )?;
-        let folder = File::open(&self.work_dir)?;
-        let is_taken = || matches!(folder.try_lock(), Err(TryLockError::WouldBlock));
-        if is_taken() {
-            console::status(
-                "Blocking",
-                format_args!(
-                    "waiting for another unitfuzz in {}",
-                    self.work_dir.display()
-                ),
-            );
-        }
-        while is_taken() {
-            process::check_interrupt()?;
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        Ok(folder)
+        lock_folder(&self.work_dir)
     }
+}
+
+/// Makes a folder inside cargo's target folder, and waits until no other unitfuzz has it.
+pub fn lock_folder(path: &Path) -> Result<File> {
+    fs_err::create_dir_all(path).context(
+        "cannot write to cargo's target folder; make it writable, or set CARGO_TARGET_DIR",
+    )?;
+    let folder = File::open(path)?;
+    let is_taken = || matches!(folder.try_lock(), Err(TryLockError::WouldBlock));
+    if is_taken() {
+        console::status(
+            "Blocking",
+            format_args!("waiting for another unitfuzz in {}", path.display()),
+        );
+    }
+    while is_taken() {
+        process::check_interrupt()?;
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(folder)
 }
 
 pub fn read_toml(path: &Path) -> Result<toml::Table> {

@@ -1,9 +1,9 @@
-//! Gives the scratch copy a git repository, for build scripts and tests that ask git something.
+//! Runs git, and gives the scratch copy a git repository, for build scripts and tests that ask git something.
 //! It is a copy too, so that nothing they do reaches the user's. Only the objects are shared.
 
 use crate::sys::files::symlink;
 use crate::sys::process;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use walkdir::WalkDir;
@@ -17,6 +17,18 @@ pub struct Repository {
     /// It differs from `common_dir` in a linked worktree.
     git_dir: PathBuf,
     common_dir: PathBuf,
+}
+
+pub fn command(dir: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.arg("--literal-pathspecs").current_dir(dir);
+    git
+}
+
+pub fn output(git: &mut Command) -> Result<String> {
+    let output = process::capture(git, None)?;
+    ensure!(output.succeeded(), "{}", output.stderr.trim_end());
+    Ok(output.stdout)
 }
 
 impl Repository {

@@ -25,7 +25,7 @@ pub type Called<T = ()> = Result<T, Missing>;
 #[cfg_attr(not(feature = "replay"), expect(unused_variables))]
 pub(crate) fn trace(event: impl FnOnce() -> Trace) {
     #[cfg(feature = "replay")]
-    crate::replay::send(crate::report::AnswerLine::Trace(event()));
+    crate::judge::aside(|| crate::replay::send(crate::report::AnswerLine::Trace(event())));
 }
 
 /// The part of some text that is a path inside the working folder.

@@ -2,6 +2,7 @@
 
 use super::scratch;
 use crate::api::sort;
+use crate::checks::iteration::note_effect;
 use crate::report::{self, Kind};
 use crate::stack::Stack;
 use crate::{judge, rejection, sys, target};
@@ -17,6 +18,9 @@ pub fn note(attempt: String) {
     let tests_own = || TESTS_OWN.lock().unwrap_or_else(PoisonError::into_inner);
 
     rejection::because(|| format!("it {attempt}"));
+    if !attempt.starts_with(report::UNEXPECTED_WRITE) {
+        note_effect(|iteration| iteration.denied.push(attempt.clone()));
+    }
     // A made-up path may name one of the links to the package, which are ours.
     if sort::is_in_call() && attempt.contains(target::current().sources.package_dir) {
         return;
@@ -62,6 +66,7 @@ fn entry(path: &Path) -> PathBuf {
 }
 
 fn outside(path: &Path) -> Option<String> {
+    note_effect(|iteration| iteration.files_written.push(path.to_owned()));
     let is_inside = scratch::claim(path);
     if is_inside && !scratch::WRITES_EXPECTED.load(Relaxed) {
         note(format!(

@@ -2,6 +2,7 @@
 
 mod problems;
 mod runs;
+mod samples;
 mod schedule;
 mod status;
 
@@ -18,6 +19,7 @@ use crate::target::{self, Target};
 use crate::wire::{self, CaseId};
 use crate::{Cases, Input, case, crash, events, hook, sys};
 use libfuzzer_sys::Corpus;
+use samples::Samples;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -46,6 +48,7 @@ struct Engine {
     only_checks_start: bool,
     findings_dir: Option<&'static Path>,
     reported: BTreeSet<u64>,
+    samples: Option<Samples>,
 }
 
 thread_local! {
@@ -89,6 +92,7 @@ pub fn init<C: Cases>(target: &'static Target) {
 impl Engine {
     fn new<C: Cases>(sources: &Sources) -> Engine {
         let is_fuzzing = !cfg!(feature = "replay") && libfuzzer::task() == Task::Fuzz;
+        let findings_dir = Settings::current().findings_dir.as_deref();
         Engine {
             search: new_search::<C>(sources),
             cases: C::ALL.iter().map(|_| CaseState::default()).collect(),
@@ -103,8 +107,11 @@ impl Engine {
             last_to_unwind: None,
             has_reached_package: false,
             only_checks_start: libfuzzer::only_checks_start(),
-            findings_dir: Settings::current().findings_dir.as_deref(),
+            findings_dir,
             reported: BTreeSet::new(),
+            samples: findings_dir
+                .filter(|_| Settings::current().takes_samples)
+                .and_then(|folder| Samples::open(folder).ok()),
         }
     }
 }
@@ -206,6 +213,6 @@ fn end_with(verdict: &Verdict) -> ! {
 }
 
 fn iteration<C: Cases>(elsewhere: Option<&Elsewhere>, input: &Input<'_, C>) -> Verdict {
-    let run = || judge::iteration(input.varies_only_data(), || C::run(&input.case));
+    let run = || judge::iteration(input.varies_only_data(), || input.run());
     elsewhere.map_or_else(run, |elsewhere| elsewhere.in_package(run))
 }

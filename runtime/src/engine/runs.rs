@@ -50,7 +50,11 @@ impl Engine {
         } else if let Some(stopwatch) = stopwatch {
             self.cases[index].pace.add(C::ALL[index].1, stopwatch);
         }
-        if self.conclude(index, input, verdict, spent) {
+        let is_kept = self.conclude(index, input, verdict, spent);
+        if let Some(samples) = self.samples.as_mut().filter(|_| !is_stored) {
+            samples.offer(input.bytes, is_kept);
+        }
+        if is_kept {
             Corpus::Keep
         } else {
             Corpus::Reject

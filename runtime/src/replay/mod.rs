@@ -5,6 +5,7 @@
 //! [`AnswerLine`]s, up to `End`. What harnesses print goes to stderr.
 
 mod fatal;
+pub mod showing;
 
 use crate::judge::{self, Verdict};
 use crate::report::{AnswerLine, Event, SIGHT_REQUEST};
@@ -114,7 +115,7 @@ fn answer<C: Cases>(bytes: &[u8]) -> String {
     let started = process::cpu_time();
     let verdict = judge::iteration(input.varies_only_data(), || {
         symbolic::reach(Moment::BeforeHarness);
-        C::run(&input.case)
+        input.run()
     });
     symbolic::reach(Moment::End);
     let cost = AnswerLine::Cost {
@@ -135,6 +136,7 @@ fn answer<C: Cases>(bytes: &[u8]) -> String {
 
 fn write_verdict(text: &mut String, verdict: &Verdict) {
     *text += &rejection::take();
+    showing::write(text);
     match verdict {
         Verdict::Done => AnswerLine::Done.write(text),
         Verdict::Rejected if harness::is_out_of_steps() => AnswerLine::OutOfSteps.write(text),

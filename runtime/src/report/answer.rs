@@ -23,6 +23,7 @@ pub enum AnswerLine {
     },
     Rejection(Rejection),
     Trace(Trace),
+    Shown(Shown),
     /// The kernel does not confine this process, so it may have left the case out.
     Unconfined,
     Done,
@@ -69,6 +70,21 @@ pub enum Trace {
     Panicked,
     /// The ledger has seen an element misused there.
     Misuses(Hook),
+    /// In any case: a check has failed at this site, for a value inside so many containers.
+    FailsCheck(String, usize),
+}
+
+/// A value of a harness, in words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown {
+    pub site: String,
+    /// The position of the latest call of the public API.
+    pub call: usize,
+    /// For an `Option` or a `Result`, whose contents the texts then are.
+    pub variant: String,
+    pub debug: Option<String>,
+    /// It is left out where it is the same.
+    pub display: Option<String>,
 }
 
 impl AnswerLine {
@@ -95,6 +111,23 @@ impl AnswerLine {
             }
             AnswerLine::Trace(Trace::Panicked) => words::join(&[&"panicked"]),
             AnswerLine::Trace(Trace::Misuses(hook)) => words::join(&[&"misuses", &hook.name()]),
+            AnswerLine::Trace(Trace::FailsCheck(site, depth)) => {
+                words::join(&[&"fails-check", site, depth])
+            }
+            AnswerLine::Shown(shown) => {
+                let marked = |text: &Option<String>| {
+                    text.as_ref().map_or(String::new(), |own| format!("={own}"))
+                };
+                let (debug, display) = (marked(&shown.debug), marked(&shown.display));
+                words::join(&[
+                    &"shown",
+                    &shown.site,
+                    &shown.call,
+                    &shown.variant,
+                    &debug,
+                    &display,
+                ])
+            }
             AnswerLine::Unconfined => words::join(&[&"unconfined"]),
             AnswerLine::Done => words::join(&[&"done"]),
             AnswerLine::OutOfSteps => words::join(&[&"out-of-steps"]),
@@ -149,6 +182,16 @@ impl AnswerLine {
             })),
             ("panicked", []) => AnswerLine::Trace(Trace::Panicked),
             ("misuses", [hook]) => AnswerLine::Trace(Trace::Misuses(Hook::named(hook)?)),
+            ("fails-check", [site, depth]) => {
+                AnswerLine::Trace(Trace::FailsCheck(site.clone(), depth.parse().ok()?))
+            }
+            ("shown", [site, call, variant, debug, display]) => AnswerLine::Shown(Shown {
+                site: site.clone(),
+                call: call.parse().ok()?,
+                variant: variant.clone(),
+                debug: debug.strip_prefix('=').map(str::to_owned),
+                display: display.strip_prefix('=').map(str::to_owned),
+            }),
             ("unconfined", []) => AnswerLine::Unconfined,
             ("done", []) => AnswerLine::Done,
             ("out-of-steps", []) => AnswerLine::OutOfSteps,
@@ -239,6 +282,14 @@ mod tests {
                 is_lie: true,
             })),
             AnswerLine::Trace(Trace::Misuses(Hook::Clone)),
+            AnswerLine::Trace(Trace::FailsCheck("push 2".into(), 1)),
+            AnswerLine::Shown(Shown {
+                site: "parse 1".into(),
+                call: 3,
+                variant: "Ok".into(),
+                debug: Some(String::new()),
+                display: None,
+            }),
             AnswerLine::Unconfined,
             AnswerLine::Done,
             AnswerLine::OutOfSteps,

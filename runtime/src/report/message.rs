@@ -2,6 +2,11 @@
 
 /// Starts the message for a write inside the scratch folder, in a case whose test has none.
 pub const UNEXPECTED_WRITE: &str = "tried to write a file";
+/// Starts the message for a check, before its name.
+pub const CHECK_FAILS: &str = "the check ";
+/// How a check has failed, if it has not panicked.
+pub const RETURNS_FALSE: &str = "it returns false";
+pub const RETURNS_ERROR: &str = "it returns Err";
 /// Stands for a payload that is not text, as `panic_any` allows.
 pub const NO_MESSAGE: &str = "a panic with a value that is not text";
 

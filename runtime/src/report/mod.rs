@@ -8,9 +8,16 @@ mod problem;
 mod trick;
 mod words;
 
-pub use answer::{AnswerLine, Rejection, SIGHT_REQUEST, Trace};
+pub use answer::{AnswerLine, Rejection, SIGHT_REQUEST, Shown, Trace};
 pub use event::{Event, SlowCase, Warning};
 pub use excuse::{HARNESS, PRIVATE, REFUSAL};
-pub use message::{Cause, NO_MESSAGE, UNEXPECTED_WRITE, is_capacity_overflow, is_undefined, stem};
+pub use message::{
+    CHECK_FAILS, Cause, NO_MESSAGE, RETURNS_ERROR, RETURNS_FALSE, UNEXPECTED_WRITE,
+    is_capacity_overflow, is_undefined, stem,
+};
 pub use problem::{Frame, Kind, Problem};
 pub use trick::{Hook, Trick};
+
+/// The files in the folder for findings that have samples: the inputs with new coverage, and some of the others.
+pub const NOVEL_SAMPLES: &str = "novel.samples";
+pub const OTHER_SAMPLES: &str = "other.samples";

@@ -40,7 +40,6 @@ pub fn waits_so_far() -> u64 {
     }
 }
 
-#[cfg(feature = "replay")]
 pub fn cpu_time() -> std::time::Duration {
     let mut time = libc::timespec {
         tv_sec: 0,

@@ -8,28 +8,16 @@ use crate::model::shared::wire::{self, CaseId};
 use crate::store::corpus;
 use crate::store::project::Project;
 use crate::store::summary::{Chosen, Summary};
-use crate::sys::process;
-use anyhow::{Result, ensure};
+use crate::sys::git;
+use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
-use std::process::Command;
 
 const WHOLE_FILE: RangeInclusive<usize> = 1..=usize::MAX;
 
 fn git(project: &Project, arguments: &[&str]) -> Result<String> {
-    let output = process::capture(
-        Command::new("git")
-            .arg("--literal-pathspecs")
-            .args(arguments)
-            .current_dir(&project.dir),
-        None,
-    )?;
-    ensure!(
-        output.succeeded(),
-        "git cannot tell what has changed; in CI, fetch the whole history\n\n{}",
-        output.stderr.trim_end()
-    );
-    Ok(output.stdout)
+    git::output(git::command(&project.dir).args(arguments))
+        .context("git cannot tell what has changed; in CI, fetch the whole history")
 }
 
 /// The new side of each hunk of a diff without context. A removal touches the line before it.
@@ -70,10 +58,10 @@ fn affected(file: &SourceFile, changed: impl Iterator<Item = usize>) -> Vec<Rang
 }
 
 /// The lines that are affected by a change, by file.
-struct Changes<'a>(Vec<(&'a str, RangeInclusive<usize>)>);
+pub(super) struct Changes<'a>(Vec<(&'a str, RangeInclusive<usize>)>);
 
 impl<'a> Changes<'a> {
-    fn since(base: &str, project: &Project, sources: &'a Sources) -> Result<Self> {
+    pub(super) fn since(base: &str, project: &Project, sources: &'a Sources) -> Result<Self> {
         let untracked = git(project, &["ls-files", "--others", "-z"])?;
         let mut changes = Vec::new();
         for (path, file) in &sources.0 {
@@ -90,7 +78,7 @@ impl<'a> Changes<'a> {
         Ok(Changes(changes))
     }
 
-    fn contains(&self, file: &str, line: usize) -> bool {
+    pub(super) fn contains(&self, file: &str, line: usize) -> bool {
         self.0
             .iter()
             .any(|(path, lines)| *path == file && lines.contains(&line))

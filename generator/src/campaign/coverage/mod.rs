@@ -1,10 +1,12 @@
 //! Which lines of the package's non-test source the tests reach, and which the corpus does.
 
 mod changes;
+mod line_set;
 mod llvm;
 mod meter;
 
 pub use changes::cases_reaching_changes;
+pub use line_set::LineSet;
 
 use super::sources::{function_at, unsafe_code};
 use crate::console;

@@ -1,9 +1,10 @@
 //! Puts a problem into words: its place, id, rank, calls and reproducer.
 
+use super::checks::FailedCheck;
 use super::needs::{Ceiling, Needs};
 use super::origin;
 use super::rank::{Circumstances, rank};
-use crate::emit::ApiStep;
+use crate::emit::{ApiStep, Claim};
 use crate::model::api::last_name;
 use crate::model::code::{print, words};
 use crate::model::config::Config;
@@ -43,15 +44,32 @@ impl Subject<'_> {
         values: &[Value],
         trace: &[Trace],
     ) -> Result<Described> {
+        self.describe_claiming(problem, values, trace, None)
+    }
+
+    /// `claim` is what the reproducer asserts, unless a check says that.
+    pub fn describe_claiming(
+        &self,
+        problem: &Problem,
+        values: &[Value],
+        trace: &[Trace],
+        claim: Option<Claim>,
+    ) -> Result<Described> {
         let Subject { target, case, .. } = *self;
         let steps = case.plain.api_steps(values, trace);
-        let frame = self.place(problem, &steps);
+        let check = FailedCheck::of(self.project, problem)?;
+        let check = check.filter(|_| problem.kind == Kind::Check);
+        let claim = claim.or_else(|| check.as_ref()?.claim(target.kind, trace));
+        let frame = check.as_ref().and_then(FailedCheck::place);
+        let frame = frame.unwrap_or_else(|| self.place(problem, &steps));
         let source = fs_err::read_to_string(self.project.dir.join(&frame.file)).unwrap_or_default();
         let all_lines = source.trim_start_matches('\u{feff}').lines();
         let lines: Vec<&str> = all_lines.take(frame.line as usize).collect();
         let code = lines.last().copied().unwrap_or_default();
         let id = id(problem, &frame, &lines);
-        let test_code = case.plain.test(&format!("finding_{id}"), values, trace)?;
+        let test_code = case
+            .plain
+            .test(&format!("finding_{id}"), values, trace, claim.as_ref())?;
         let tokens = test_code.parse::<TokenStream>().unwrap_or_default();
         let circumstances = Circumstances {
             code,
@@ -65,10 +83,13 @@ impl Subject<'_> {
                 .properties
                 .iter()
                 .any(|label| problem.message.contains(label)),
-            is_assumed: steps
-                .last()
-                .and_then(|step| step.call.law)
-                .is_some_and(Law::is_convention),
+            is_assumed: match &check {
+                Some(check) => check.of_user().is_none(),
+                None => steps
+                    .last()
+                    .and_then(|step| step.call.law)
+                    .is_some_and(Law::is_convention),
+            },
         };
         let ranking = rank(problem, &circumstances);
         let (test, differences, needs) = if target.kind == TestKind::Api {
@@ -98,9 +119,11 @@ impl Subject<'_> {
             module: case.module.clone(),
             root: target.root.clone(),
             input: hex::encode(case.encode(values)),
-            calls: case.plain.calls(values, trace)?,
+            calls: case.plain.calls(values, trace, claim.as_ref())?,
             differences,
-            reproducer: target.head.clone() + &how_to_run(problem.kind, &id) + &test_code,
+            reproducer: target.head.clone()
+                + &how_to_run(problem.kind, claim.is_some(), &id)
+                + &test_code,
             seconds: (self.seconds * 10.0).round() / 10.0,
             fixed: false,
             id,
@@ -155,14 +178,17 @@ impl Subject<'_> {
 }
 
 /// A comment for a reproducer that plain `cargo test` may pass.
-fn how_to_run(kind: Kind, id: &str) -> String {
-    if kind != Kind::Sanitizer {
-        return String::new();
+fn how_to_run(kind: Kind, has_claim: bool, id: &str) -> String {
+    match kind {
+        Kind::Sanitizer => format!(
+            "// This may pass without AddressSanitizer. To see the error, run:\n// {}\n",
+            sanitized_test(id)
+        ),
+        Kind::Check if !has_claim => format!(
+            "// Only a fuzz target measures an iteration. To see the check fail, run:\n// unitfuzz repro {id}\n"
+        ),
+        _ => String::new(),
     }
-    format!(
-        "// This may pass without AddressSanitizer. To see the error, run:\n// {}\n",
-        sanitized_test(id)
-    )
 }
 
 /// `lines` end with the frame's. No line number enters the id, so that edits elsewhere leave it alone.
@@ -176,6 +202,13 @@ fn id(problem: &Problem, frame: &Frame, lines: &[&str]) -> String {
         Kind::Hang | Kind::StackOverflow | Kind::Cost => String::new(),
         Kind::Assertion => problem.message.clone(),
         Kind::Law => format!("{} {}", line(), stem(&problem.message)),
+        Kind::Check => stem(&problem.message).to_owned(),
+        Kind::Changed => problem
+            .message
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned(),
         _ => line(),
     };
     // Stored findings have the ids that std's checks got as aborts.

@@ -3,7 +3,6 @@
 use super::{cost, shrink};
 use crate::campaign::sanitizer::Sanitized;
 use crate::driver::replay::{Outcome, Program, Replayer};
-use crate::model::TestKind;
 use crate::model::shared::report::{Kind, Problem, Trace, stem};
 use crate::model::shared::wire::Value;
 use crate::store::summary::{CaseSummary, TargetSummary};
@@ -78,12 +77,11 @@ impl Examiner<'_> {
         Ok(self.program.start_trial(HANG)?.run(input)?.trace)
     }
 
-    /// Makes values simpler and more like the seed's, as far as the problem stays.
+    /// Makes values simpler and more like a seed's, as far as the problem stays.
     pub(super) fn shrink(
         &self,
         case: &CaseSummary,
         values: &mut [Value],
-        seed: &[Value],
         problem: &Problem,
     ) -> Result<()> {
         let is_hang = problem.kind == Kind::Hang;
@@ -100,11 +98,7 @@ impl Examiner<'_> {
             let other = self.run(&mut replayer, &case.encode(values), Some(problem.kind))?;
             Ok(other.is_some_and(|(other, _)| is_same(&other, problem)))
         };
-        if self.target.kind == TestKind::Api {
-            shrink::fewest_calls(&case.shapes(), values, &mut still_fails)
-        } else {
-            shrink::shrink(values, seed, &mut still_fails)
-        }
+        shrink::simplify(self.target, case, values, &mut still_fails)
     }
 
     /// Whether an input that was shrunk from a hang ends, and still takes its time. An endless loop

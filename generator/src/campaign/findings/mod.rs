@@ -1,6 +1,7 @@
 //! Turns failing inputs into findings: confirms, shrinks, describes and ranks them.
 
 mod audit;
+mod checks;
 mod cost;
 mod describe;
 mod examiner;
@@ -17,6 +18,8 @@ mod watcher;
 mod ways;
 
 pub use audit::Audit;
+pub use describe::Subject;
 pub use examiner::Examiner;
 pub use review::Review;
+pub use shrink::simplify;
 pub use triage::{Recheck, Triage};

@@ -1,6 +1,9 @@
 //! Moves a failing input towards a test's own values, so that what still differs is the cause.
 
+use super::describe::nearest_seed;
+use crate::model::TestKind;
 use crate::model::shared::wire::{Shape, Value};
+use crate::store::summary::{CaseSummary, TargetSummary};
 use anyhow::Result;
 
 /// Says whether values still show the problem, and says no to all once it has had enough.
@@ -10,6 +13,21 @@ type Fails<'a> = dyn FnMut(&[Value]) -> Result<bool> + 'a;
 enum Depth {
     WholeFields,
     WithinFields,
+}
+
+/// In the way that suits the target.
+pub fn simplify(
+    target: &TargetSummary,
+    case: &CaseSummary,
+    values: &mut [Value],
+    fails: &mut Fails,
+) -> Result<()> {
+    if target.kind == TestKind::Api {
+        fewest_calls(&case.shapes(), values, fails)
+    } else {
+        let (_, seed) = nearest_seed(case, values);
+        shrink(values, &seed, fails)
+    }
 }
 
 pub fn shrink(values: &mut [Value], seed: &[Value], fails: &mut Fails) -> Result<()> {

@@ -303,7 +303,7 @@ fn shrunk(
     let case = subject.case;
     let mut values = case.decode(input);
     let (_, seed) = nearest_seed(case, &values);
-    examiner.shrink(case, &mut values, &seed, problem)?;
+    examiner.shrink(case, &mut values, problem)?;
     if is_long_iteration(problem) && differ_only_in_numbers(&values, &seed) {
         return Ok(Described {
             ceiling: Some(Ceiling::NoFinding),

@@ -7,11 +7,10 @@ use crate::campaign::sanitizer::{Choice, Sanitizer};
 use crate::console;
 use crate::driver::surroundings::{Environment, Settings};
 use crate::model::text::count;
-use crate::store::pending::Pending;
 use crate::store::project::Project;
 use crate::store::summary::{Chosen, TargetSummary};
 use crate::sys::process;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use std::path::Path;
 
 pub struct Built<'a> {
@@ -71,15 +70,13 @@ pub fn build<'a>(
     let _lock = project.lock_work_dir()?;
     let weighs_cost = head_start.as_ref().is_some_and(|own| own.weighs_cost);
     let fuzzer = |target: &TargetSummary, prefix: &str| Fuzzer {
-        name: target.name.clone(),
-        executable: folder.join(format!("{prefix}-{}", target.name)),
-        environment: environment.clone(),
-        working_dir: project.dir.clone(),
-        temp_dir: folder.join("tmp"),
-        corpus_dir: crate::store::corpus::dir(project, &target.name),
-        pending: Pending::of(project, &target.name),
-        largest_seed: target.seeds().map(<[u8]>::len).max().unwrap_or(0),
         weighs_cost,
+        ..Fuzzer::of(
+            project,
+            target,
+            folder.join(format!("{prefix}-{}", target.name)),
+            environment.clone(),
+        )
     };
     let all_built = match head_start {
         _ if chosen.len() == 1 => false,
@@ -120,6 +117,31 @@ pub fn build<'a>(
         chosen: built,
         fuzzers,
     })
+}
+
+/// A fuzzer for each, without the sanitizer. Those that are in the folder already are not built again.
+pub fn build_missing(project: &Project, chosen: &[Chosen], folder: &Path) -> Result<Vec<Fuzzer>> {
+    let executable = |target: &TargetSummary| folder.join(format!("fuzz-{}", target.name));
+    let missing = Vec::from_iter(
+        chosen
+            .iter()
+            .filter(|(own, _)| !executable(own).exists())
+            .cloned(),
+    );
+    if !missing.is_empty() {
+        fs_err::create_dir_all(folder)?;
+        let wanted = missing.len();
+        let built = build(project, missing, Sanitizer::None, folder, None)?;
+        ensure!(
+            built.fuzzers.len() == wanted,
+            "cargo-fuzz cannot build every target"
+        );
+    }
+    let profile_dir = CargoFuzz::find_or_install(project, Sanitizer::None)?.profile_dir();
+    let environment = Environment::load(project)?.with_libraries_in(&profile_dir)?;
+    let fuzzer =
+        |(target, _): &Chosen| Fuzzer::of(project, target, executable(target), environment.clone());
+    Ok(chosen.iter().map(fuzzer).collect())
 }
 
 /// Returns whether all of the targets built.

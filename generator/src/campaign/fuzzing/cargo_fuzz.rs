@@ -29,8 +29,7 @@ impl<'a> CargoFuzz<'a> {
         } else {
             Some(install(cargo)?)
         };
-        let mut target_dir = std::env::var_os("CARGO_TARGET_DIR")
-            .map_or(Ok(project.fuzz_dir.join("target")), std::path::absolute)?;
+        let mut target_dir = project.fuzz_target_dir.clone();
         let surroundings = Surroundings::of(project)?;
         // Another C compiler would make the user's own builds run their build scripts again.
         if sanitizer == Sanitizer::Address && surroundings.compiles_c() {

@@ -24,6 +24,14 @@ const TICK: Duration = Duration::from_millis(50);
 /// Warnings that start with so many equal characters are shown once.
 const WARNING_PREFIX: usize = 60;
 
+/// One package's share of a search.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub time: Duration,
+    pub workers: usize,
+    pub seed: u32,
+}
+
 pub struct Search<'a, 's> {
     pub fuzzers: &'a [Fuzzer],
     /// For each fuzzer.

@@ -1,6 +1,6 @@
 //! What a replay says of one input.
 
-use crate::model::shared::report::{AnswerLine, Problem, Rejection, Trace};
+use crate::model::shared::report::{AnswerLine, Problem, Rejection, Shown, Trace};
 use std::time::Duration;
 
 #[derive(Debug, PartialEq)]
@@ -24,6 +24,8 @@ pub struct Answer {
     pub rejections: Vec<Rejection>,
     /// What a case of the public API did.
     pub trace: Vec<Trace>,
+    /// The values that a build for comparing has put into words.
+    pub shown: Vec<Shown>,
     /// The process did not survive.
     pub is_fatal: bool,
     /// The kernel does not confine the process, so it may have left the case out.
@@ -47,6 +49,7 @@ impl Answer {
             assertions: Vec::new(),
             rejections: Vec::new(),
             trace: Vec::new(),
+            shown: Vec::new(),
             is_fatal,
             is_unconfined: false,
         };
@@ -56,6 +59,7 @@ impl Answer {
                 AnswerLine::OutOfSteps => answer.outcome = Outcome::OutOfSteps,
                 AnswerLine::Rejection(rejection) => answer.rejections.push(rejection),
                 AnswerLine::Trace(event) => answer.trace.push(event),
+                AnswerLine::Shown(value) => answer.shown.push(value),
                 AnswerLine::Fatal => answer.is_fatal = true,
                 AnswerLine::Unconfined => answer.is_unconfined = true,
                 AnswerLine::Decoded(text) => answer.decoded = Some(text),

@@ -3,7 +3,7 @@
 mod dates;
 
 use crate::model::is_rust;
-use crate::store::project::{Project, read_toml};
+use crate::store::project::{Project, lock_folder, read_toml};
 use crate::sys::cargo::Build;
 use crate::sys::files::{copy_as_new, symlink};
 use crate::sys::git::Repository;
@@ -26,7 +26,7 @@ pub struct Scratch {
 }
 
 /// Puts edited files back when dropped.
-pub struct Edits(Vec<(PathBuf, Vec<u8>)>);
+pub struct Edits(Vec<(PathBuf, Option<Vec<u8>>)>);
 
 /// The files and folders of a workspace, without build output and fuzz crates.
 pub fn sources(project: &Project) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> {
@@ -50,8 +50,13 @@ pub fn sources(project: &Project) -> impl Iterator<Item = walkdir::Result<walkdi
 
 impl Scratch {
     pub fn create(project: &Project) -> Result<Scratch> {
-        let _lock = project.lock_work_dir()?;
-        let root = project.work_dir.canonicalize()?.join("scratch");
+        Scratch::create_in(project, &project.work_dir)
+    }
+
+    /// It has the folder to itself for as long as it lives.
+    pub fn create_in(project: &Project, folder: &Path) -> Result<Scratch> {
+        let _lock = lock_folder(folder)?;
+        let root = folder.canonicalize()?.join("scratch");
         remove(&root);
         let tree = root.join("tree");
         let copied = |path: &Path| tree.join(path.strip_prefix("/").unwrap_or(path));
@@ -94,14 +99,18 @@ impl Scratch {
                 let _ = symlink(entry.path(), copied(&entry.path()));
             }
         }
-        scratch.close_workspace()?;
-        edit_toml(&scratch.package_dir, relax_lints_in)?;
-        edit_toml(&scratch.workspace_dir, |manifest| {
+        scratch.adapt_manifests()?;
+        Ok(scratch)
+    }
+
+    pub fn adapt_manifests(&self) -> Result<()> {
+        self.close_workspace()?;
+        edit_toml(&self.package_dir, relax_lints_in)?;
+        edit_toml(&self.workspace_dir, |manifest| {
             if let Some(toml::Value::Table(workspace)) = manifest.get_mut("workspace") {
                 relax_lints_in(workspace);
             }
-        })?;
-        Ok(scratch)
+        })
     }
 
     /// Otherwise cargo could take the copy for a member of a workspace around the target folder.
@@ -175,18 +184,37 @@ impl Scratch {
         self.root.join(name)
     }
 
-    /// Files that are reached through a link to outside the copy are left alone.
     pub fn edit(&self, files: BTreeMap<PathBuf, String>) -> Result<Edits> {
-        let mut edits = Edits(Vec::new());
+        let mut changed = BTreeMap::new();
         for (path, text) in files {
-            let original = fs_err::read(&path)?;
-            if original != text.as_bytes() && path.canonicalize()?.starts_with(&self.root) {
-                fs_err::write(&path, text)?;
-                edits.0.push((path, original));
+            if fs_err::read(&path)? != text.as_bytes() {
+                changed.insert(path, Some(text.into_bytes()));
+            }
+        }
+        self.replace(changed)
+    }
+
+    /// `None` removes a file. Those that are reached through a link to outside the copy are left alone.
+    pub fn replace(&self, files: BTreeMap<PathBuf, Option<Vec<u8>>>) -> Result<Edits> {
+        let mut edits = Edits(Vec::new());
+        for (path, bytes) in files {
+            let existing = path.ancestors().find(|own| own.symlink_metadata().is_ok());
+            let resolved = existing.and_then(|own| own.canonicalize().ok());
+            if resolved.is_some_and(|own| own.starts_with(&self.root)) && !path.is_dir() {
+                edits.0.push((path.clone(), std::fs::read(&path).ok()));
+                put(&path, bytes.as_deref())?;
             }
         }
         Ok(edits)
     }
+}
+
+fn put(path: &Path, bytes: Option<&[u8]>) -> std::io::Result<()> {
+    let Some(bytes) = bytes else {
+        return fs_err::remove_file(path);
+    };
+    fs_err::create_dir_all(path.with_file_name(""))?;
+    fs_err::write(path, bytes)
 }
 
 fn edit_toml(dir: &Path, edit: impl FnOnce(&mut toml::Table)) -> Result<()> {
@@ -277,7 +305,7 @@ impl Drop for Scratch {
 impl Drop for Edits {
     fn drop(&mut self) {
         for (path, original) in &self.0 {
-            let _ = std::fs::write(path, original);
+            let _ = put(path, original.as_deref());
         }
     }
 }

@@ -154,7 +154,8 @@ fn a_reproducer_has_the_calls_that_were_made_and_no_others() {
         vec![Trace::Starts(4), Trace::Within(3), made("slot")],
         vec![Trace::Starts(5), Trace::Within(4)],
     ];
-    let test = PlainTest::of_api(groups).test("finding", &[Value::Items(steps)], &trace.concat());
+    let test =
+        PlainTest::of_api(groups).test("finding", &[Value::Items(steps)], &trace.concat(), None);
     insta::assert_snapshot!(test.unwrap());
 }
 

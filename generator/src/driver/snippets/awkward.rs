@@ -90,7 +90,7 @@ fn a_reproducer_spells_out_its_types_and_fails_as_a_plain_test() {
                 Trace::Panicked,
             ],
         ];
-        let test = PlainTest::of_api(groups).test("finding", &values, &trace.concat());
+        let test = PlainTest::of_api(groups).test("finding", &values, &trace.concat(), None);
         tested.push(test.unwrap());
     }
     insta::assert_snapshot!(tested[0]);

@@ -8,6 +8,7 @@ mod compound_inputs;
 mod files;
 mod fixed_values;
 mod inputs;
+mod laws;
 mod loops;
 mod names;
 mod rejection;

@@ -70,7 +70,7 @@ pub struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     pub fn of(project: &'a Project) -> Result<Self> {
-        let config = cargo_config2::Config::load_with_cwd(&project.dir)?;
+        let config = cargo_config2::Config::load_with_cwd(&project.cargo.dir)?;
         let host = config.host_triple()?.to_owned();
         let rustflags = Rustflags::new(config.rustflags(&host)?.unwrap_or_default().flags);
         let mut surroundings = Surroundings {
@@ -115,7 +115,7 @@ impl<'a> Surroundings<'a> {
 
     /// The files of cargo's configuration, nearest first.
     pub fn config_files(&self) -> Vec<PathBuf> {
-        cargo_config2::Walk::new(&self.project.dir).collect()
+        cargo_config2::Walk::new(&self.project.cargo.dir).collect()
     }
 
     /// Changes whenever these surroundings do.

@@ -1,9 +1,9 @@
 //! Builds targets of the generated crate in the scratch copy, unless the same code was built before.
 
-use super::stage;
 use crate::driver::notebook::Key;
 use crate::driver::replay::{self, Journal, Program};
 use crate::driver::scratch::Scratch;
+use crate::driver::stage;
 use crate::driver::suite::Suite;
 use crate::model::Files;
 use crate::store::lockfile::LOCKFILE;

@@ -6,13 +6,13 @@ mod api_builds;
 mod assertions;
 mod builds;
 mod call_order;
+mod checks;
 mod compile;
 mod describe;
 mod once;
 mod remedy;
 mod seeds;
 mod sizes;
-mod stage;
 
 pub use api::VerifiedApi;
 
@@ -23,7 +23,7 @@ use crate::driver::replay::Program;
 use crate::driver::scratch::Scratch;
 use crate::driver::suite::Suite;
 use crate::driver::surroundings::{CfgFuzzing, Settings};
-use crate::emit::{self, Known, Placed};
+use crate::emit::{self, Known, Placed, Watched, Watching};
 use crate::model::Files;
 use crate::model::config::Config;
 use crate::model::reason::{Reason, Skip};
@@ -54,6 +54,16 @@ pub struct Verified {
     pub plans: Vec<Plan>,
     pub api: Option<VerifiedApi>,
     pub files: Files,
+    /// For [`Purpose::Comparing`].
+    pub watched: Option<Watched>,
+}
+
+/// What the crate is generated for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Fuzzing,
+    /// It has neither checks nor adopted harnesses, and comes with a form that shows its values.
+    Comparing,
 }
 
 pub fn verify(
@@ -63,6 +73,7 @@ pub fn verify(
     config: &Config,
     record: &CasesFile,
     scratch: &Scratch,
+    purpose: Purpose,
 ) -> Result<Verified> {
     let package = describe::package(suite)?;
     if let Some(runtime) = &package.borrowed_runtime {
@@ -78,6 +89,7 @@ pub fn verify(
             config,
             record,
             scratch,
+            purpose,
             builds: RefCell::new(Builds::new(suite, scratch)),
             stage: scratch.copy_of(&suite.project.fuzz_dir),
             round: 0,
@@ -130,6 +142,7 @@ struct Verifier<'a> {
     config: &'a Config,
     record: &'a CasesFile,
     scratch: &'a Scratch,
+    purpose: Purpose,
     builds: RefCell<Builds<'a>>,
     /// The generated crate's folder in the scratch copy.
     stage: PathBuf,
@@ -160,7 +173,10 @@ impl Verifier<'_> {
             if self.try_plans(&plans)? {
                 // New caps and known panics change only constants, so they need no further round.
                 let plans = self.plan()?;
-                let adopted = output::adopted::read_all(&self.suite.project.fuzz_dir)?;
+                let adopted = match self.purpose {
+                    Purpose::Fuzzing => output::adopted::read_all(&self.suite.project.fuzz_dir)?,
+                    Purpose::Comparing => Files::new(),
+                };
                 return self.finish(plans, &adopted);
             }
         }
@@ -196,6 +212,7 @@ impl Verifier<'_> {
             known: &self.known,
             all_dev_dependencies: self.all_dev_dependencies,
             adopted,
+            watching: Watching::Nothing,
         }
     }
 
@@ -208,14 +225,29 @@ impl Verifier<'_> {
             api: with_cases.and_then(|verified| self.api_target(&verified.plan)),
             ..self.generated_crate(&plans, adopted)
         };
-        let mut files = krate.emit()?;
         if !adopted.is_empty() {
             adopted::check(self.suite, &krate, &self.stage, self.scratch)?;
         }
+        let (mut files, watched) = match self.purpose {
+            Purpose::Fuzzing => (self.emit_with_checks(krate, &plans, api.as_ref())?, None),
+            Purpose::Comparing => {
+                let files = krate.emit()?;
+                let watching = Watching::Values;
+                (
+                    files,
+                    Some(emit::Crate { watching, ..krate }.emit_watched()?),
+                )
+            }
+        };
         if let Some(lockfile) = self.builds.borrow().finish()? {
             files.insert(LOCKFILE.into(), lockfile);
         }
-        Ok(Verified { plans, api, files })
+        Ok(Verified {
+            plans,
+            api,
+            files,
+            watched,
+        })
     }
 
     /// One round: builds the targets and runs their cases. Returns whether all of them work.

@@ -1,6 +1,8 @@
 //! The file of one group: a function with an arm for each call.
 
 use super::code;
+use crate::emit::looks::{self, LOOK, RESULT_SITE};
+use crate::emit::watching::Watching;
 use crate::model::api::{AWKWARD, Api, Lifetimes};
 use crate::model::code::identifier;
 use crate::plan::api::{
@@ -29,6 +31,7 @@ pub fn write(
     api: &Api,
     group: &Group,
     view: Option<&Held>,
+    watching: Watching,
     text: &mut String,
 ) -> Result<Vec<Range<usize>>> {
     let name = function_name(&group.name);
@@ -71,7 +74,9 @@ pub fn write(
     let mut next_line = text.lines().count() + 1;
     let mut lines = Vec::new();
     for call in &group.calls {
-        let body = code::formatted(&statements(call), depth + 1)?;
+        let body = code::formatted(&statements(call, watching), depth + 1)?;
+        // The formatter takes the star in a look for a product's.
+        let body = body.replace("\", * ", "\", *");
         let arm = format!(
             "{indent}fuzz_types::{enum_name}::{} => {{\n{body}{indent}}}\n",
             pattern(call)
@@ -100,7 +105,7 @@ fn pattern(call: &Call) -> String {
     }
 }
 
-fn statements(call: &Call) -> String {
+fn statements(call: &Call, watching: Watching) -> String {
     let filling = |name: &str| {
         let input = call.inputs.iter().find(|input| input.name == name);
         input.map_or(name.to_owned(), read)
@@ -122,7 +127,11 @@ fn statements(call: &Call) -> String {
     if call.reaches_unsafe {
         text += &format!("fuzz_rt::api::reaches_unsafe({:?})?;", call.path);
     }
-    let result = format!("({})", call.code.fill(&filling));
+    let mut result = format!("({})", call.code.fill(&filling));
+    let has_looks = watching.has_looks() && call.awkward.is_none() && call.law.is_none();
+    if has_looks {
+        result = looks::at_result(RESULT_SITE, &result);
+    }
     text += &match &call.awkward {
         Some(awkward) => {
             let trick = awkward.trick.as_deref().map_or("0".to_owned(), filling);
@@ -130,10 +139,29 @@ fn statements(call: &Call) -> String {
         }
         None => with_result(call, &result),
     };
+    if has_looks {
+        text.extend(looks_after(call, watching));
+    }
     if call.view.as_ref().is_some_and(|view| view.is_consumed) {
         text += "break;";
     }
     text
+}
+
+/// Each value is the site of its own name. What cannot have changed is worth a check, and no comparison.
+fn looks_after(call: &Call, watching: Watching) -> impl Iterator<Item = String> {
+    let is_for_checks = matches!(watching, Watching::Invariants(..));
+    let picks = call.picks.iter().filter(move |pick| {
+        pick.access == Access::Exclusive || (is_for_checks && pick.access == Access::Shared)
+    });
+    let view = call
+        .view
+        .iter()
+        .filter(move |view| is_for_checks && !view.is_consumed);
+    // A product of the same name has hidden the pick by then.
+    let picks = picks.filter(|pick| call.products().all(|own| own.name != pick.name));
+    let of_picks = picks.map(|Pick { name, .. }| format!("{LOOK}!({name:?}, *{name});"));
+    of_picks.chain(view.map(|_| format!("{LOOK}!({VIEW:?}, {VIEW});")))
 }
 
 fn declare(position: &Position) -> String {

@@ -1,9 +1,10 @@
 //! The harness of the public API: a root with the pools and the cases, and a file for each group of calls.
 
-mod calls;
+pub(super) mod calls;
 pub(super) mod code;
 
 use super::NOTICE;
+use super::watching::Watching;
 use crate::analyze::sources::Effects;
 use crate::model::api::{Api, Ty};
 use crate::model::shared::source::file_for;
@@ -35,7 +36,11 @@ pub enum Part {
 
 impl ApiTarget<'_> {
     /// Also says which lines are whose.
-    pub fn harness_files(self, is_2015: bool) -> Result<(Files, Vec<PlacedPart>)> {
+    pub fn harness_files(
+        self,
+        is_2015: bool,
+        watching: Watching,
+    ) -> Result<(Files, Vec<PlacedPart>)> {
         let folder = Path::new("harnesses").join(API_TARGET);
         let mut files = Files::new();
         let mut placed = Vec::new();
@@ -64,7 +69,7 @@ impl ApiTarget<'_> {
             let held = self.plan.held.iter().find(|held| held.name == group.name);
             let view = held.filter(|_| group.is_view);
             let mut text = format!("// {NOTICE}\n\n");
-            let arms = calls::write(self.api, group, view, &mut text)?;
+            let arms = calls::write(self.api, group, view, watching, &mut text)?;
             let head = view.map(|held| (Part::Type(held.ty.clone()), 1..arms[0].start));
             let arms = arms
                 .into_iter()

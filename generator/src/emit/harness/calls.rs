@@ -1,8 +1,11 @@
 //! The harness of a body that makes calls in any order: one `match` for the start, and one in a
 //! loop for the calls.
 
+use crate::emit::looks;
 use crate::model::code::exprs::slice_without_copy;
-use crate::model::code::{Placeholder, Runtime, Site, identifier, replace_exprs, single_name};
+use crate::model::code::{
+    Placeholder, Runtime, Site, block, block_expr, identifier, replace_exprs, single_name,
+};
 use crate::plan::{Call, CallId, Calls};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -12,7 +15,7 @@ use syn::visit::Visit;
 use syn::{Expr, Ident, Stmt, parse_quote};
 
 /// `types` is the module of the inputs' enums.
-pub fn statements(body: &Calls, types: &TokenStream) -> Vec<Stmt> {
+pub fn statements(body: &Calls, types: &TokenStream, has_looks: bool) -> Vec<Stmt> {
     let subject = identifier(&body.subject);
     let mut start_arms = TokenStream::new();
     let mut call_arms = TokenStream::new();
@@ -24,7 +27,12 @@ pub fn statements(body: &Calls, types: &TokenStream) -> Vec<Stmt> {
                 start_arms.extend(quote!(FuzzStart::#arm));
             }
             CallId::Call(_) => {
-                let arm = arm(call, call.statement(), &subject, types);
+                let mut code = call.statement();
+                if has_looks {
+                    let statements = looks::in_order_call(call, &subject);
+                    code = Stmt::Expr(block_expr(block(statements)), None);
+                }
+                let arm = arm(call, code, &subject, types);
                 call_arms.extend(quote!(FuzzCall::#arm));
             }
         }
@@ -35,12 +43,14 @@ pub fn statements(body: &Calls, types: &TokenStream) -> Vec<Stmt> {
     let call_lifetime = lifetime(&body.calls);
     let any_order = Runtime::AnyOrder;
     let input = Placeholder::Input;
+    let look = has_looks.then(|| looks::at_start(&subject));
     // Aliases, because in edition 2015 a `use` does not see other crates.
     parse_quote! {
         type FuzzStart #start_lifetime = #types::#start_enum #start_lifetime;
         type FuzzCall #call_lifetime = #types::#call_enum #call_lifetime;
         #any_order;
         let mut #subject = match &#input.start { #start_arms };
+        #look
         for fuzz_call in &#input.calls {
             match fuzz_call { #call_arms }
         }
@@ -152,7 +162,7 @@ mod tests {
             ],
             typing_call: Some(1),
         };
-        let statements = statements(&body, &quote!(types));
+        let statements = statements(&body, &quote!(types), false);
         let code = print::item(parse_quote!(fn run() { #(#statements)* }));
         let lines = 10..10 + code.lines().count();
         let arms = arm_lines(&body, &code, &lines);

@@ -5,7 +5,8 @@ mod guards;
 mod straight;
 
 use super::helpers::{self, Names};
-use super::{NOTICE, Target};
+use super::watching::Watching;
+use super::{NOTICE, Target, looks};
 use crate::analyze::sources::{Crate, HelperId, ModuleId};
 use crate::model::code::{Outcome, Placeholder, Runtime, block, print, variables, words};
 use crate::model::{Files, TestKind, relative};
@@ -56,7 +57,7 @@ fn folder_of(target: &str) -> PathBuf {
     Path::new("harnesses").join(target)
 }
 
-pub fn add(target: &Target, adopted: &Files, files: &mut Files) -> Vec<Placed> {
+pub fn add(target: &Target, adopted: &Files, watching: Watching, files: &mut Files) -> Vec<Placed> {
     let krate = target.source;
     let plan = target.plan;
     let used = plan.cases.iter().flat_map(|case| case.body.helpers());
@@ -64,6 +65,7 @@ pub fn add(target: &Target, adopted: &Files, files: &mut Files) -> Vec<Placed> {
     let mut writer = Writer {
         target,
         names: &names,
+        has_looks: watching.has_looks(),
         internal: match target.kind {
             TestKind::Lib => krate.exports.internal_functions(),
             _ => BTreeSet::new(),
@@ -95,6 +97,7 @@ pub fn add(target: &Target, adopted: &Files, files: &mut Files) -> Vec<Placed> {
 struct Writer<'a> {
     target: &'a Target<'a>,
     names: &'a Names,
+    has_looks: bool,
     /// The functions that have callers in the package and none outside.
     internal: BTreeSet<String>,
     files: &'a mut Files,
@@ -154,8 +157,10 @@ impl Writer<'_> {
         let outcome = Outcome(None);
         let mut run: syn::ImplItemFn = parse_quote!(fn run(#input: &Self) -> #outcome {});
         run.block = match &case.body {
-            Body::Straight(body) => straight::block(body, &case.inputs, &input_type, &types),
-            Body::Calls(body) => complete(calls::statements(body, &types), 0),
+            Body::Straight(body) => {
+                straight::block(body, &case.inputs, &input_type, &types, self.has_looks)
+            }
+            Body::Calls(body) => complete(calls::statements(body, &types, self.has_looks), 0),
         };
         run.block
             .stmts
@@ -176,9 +181,12 @@ impl Writer<'_> {
         let mut method: syn::ImplItemFn = parse_quote!(
             pub(crate) fn helper() {}
         );
+        method.block = *function.block;
+        if self.has_looks {
+            method.block.stmts = looks::add(method.block.stmts, Some(&function.sig.ident));
+        }
         method.sig = function.sig;
         method.sig.ident = name.clone();
-        method.block = *function.block;
         self.finish(&mut method.block);
         let mut holder: syn::ItemImpl = parse_quote!(impl FuzzHelpers {});
         holder.items.push(syn::ImplItem::Fn(method));

@@ -1,5 +1,6 @@
 //! The harness of a body that runs from top to bottom.
 
+use crate::emit::looks;
 use crate::model::code::exprs::slice_without_copy;
 use crate::model::code::{
     Outcome, Placeholder, Runtime, Site, finish_with, identifier, replace_exprs, variables,
@@ -17,8 +18,12 @@ pub fn block(
     inputs: &[Field],
     input_type: &TokenStream,
     types: &TokenStream,
+    has_looks: bool,
 ) -> Block {
     let mut statements: Vec<Stmt> = body.steps.iter().map(Step::statement).collect();
+    if has_looks {
+        statements = looks::add(statements, None);
+    }
     statements.extend_from_slice(&body.teardown);
     read_inputs(&mut statements, inputs, types);
     if let Some(setup) = &body.setup {

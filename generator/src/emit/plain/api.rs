@@ -3,6 +3,7 @@
 
 use super::runtime::Purpose;
 use crate::emit::api::code;
+use crate::emit::looks::{self, LOOK, RESULT_SITE};
 use crate::model::api::AWKWARD;
 use crate::model::code::identifier;
 use crate::model::shared::report::{Trace, Trick};
@@ -66,17 +67,20 @@ impl Template {
     }
 
     fn call_at<'v>(&self, values: &'v [Value], position: usize) -> Option<(&Call, &'v [Value])> {
-        let items = |value: &'v Value| match value {
-            Value::Items(items) => Some(&items[..]),
-            _ => None,
-        };
-        let Value::Variant(group, call) = items(values.first()?)?.get(position)? else {
+        let (_, call, fields) = self.call_of(items(values.first()?)?.get(position)?)?;
+        Some((call, fields))
+    }
+
+    /// For an item of an input's list, with the values of its fields.
+    pub(super) fn call_of<'v>(&self, item: &'v Value) -> Option<(&Group, &Call, &'v [Value])> {
+        let Value::Variant(group, call) = item else {
             return None;
         };
         let [Value::Variant(call, fields)] = items(call)? else {
             return None;
         };
-        Some((&self.0[*group].calls[*call], items(fields)?))
+        let group = &self.0[*group];
+        Some((group, &group.calls[*call], items(fields)?))
     }
 
     pub(super) fn block(
@@ -84,6 +88,7 @@ impl Template {
         values: &[Value],
         trace: &[Trace],
         purpose: Purpose,
+        site: Option<&str>,
     ) -> Result<Block> {
         let steps = self.steps(values, trace);
         let mut writer = Writer::default();
@@ -100,10 +105,21 @@ impl Template {
                 && !step.made.products.is_empty()
                 && !step.made.products.iter().any(is_used);
             if !only_makes_spare || position + 1 == steps.len() {
-                writer.add(step, purpose);
+                let is_watched = position + 1 == steps.len() && site == Some(RESULT_SITE);
+                writer.add(step, purpose, is_watched);
             }
         }
+        if let Some(site) = site {
+            writer.look_at(site, &steps);
+        }
         code::parse(&writer.text)
+    }
+}
+
+fn items(value: &Value) -> Option<&[Value]> {
+    match value {
+        Value::Items(items) => Some(items),
+        _ => None,
     }
 }
 
@@ -126,6 +142,11 @@ impl<'a> Step<'a> {
     fn picks(&self) -> impl Iterator<Item = Origin<'a>> {
         let pools = self.call.picks.iter().map(|pick| pick.pool.as_str());
         self.made.picks_from.iter().copied().zip(pools)
+    }
+
+    /// In the input's list.
+    pub fn position(&self) -> usize {
+        self.made.position
     }
 
     pub fn tricks(&self) -> &[Trick] {
@@ -165,13 +186,34 @@ impl<'a> Step<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn add(&mut self, step: &Step<'a>, purpose: Purpose) {
-        let call = step.call;
-        while let Some(ended) = self.open_views.pop_if(|open| Some(*open) != step.view()) {
+    fn close_views_inside(&mut self, kept: Option<Origin>) {
+        while let Some(ended) = self.open_views.pop_if(|open| Some(*open) != kept) {
             if !self.inert.contains(&ended) {
                 self.text += &format!("drop({});", self.variables[&ended]);
             }
         }
+    }
+
+    /// At the argument of this name, of the last call that has one.
+    fn look_at(&mut self, site: &str, steps: &[Step<'a>]) {
+        let found = steps.iter().rev().find_map(|step| {
+            let mut picks = step.call.picks.iter().zip(step.picks());
+            let picked = picks
+                .find(|(pick, _)| pick.name == site)
+                .map(|(_, origin)| origin);
+            Some((step, picked.or(step.view().filter(|_| site == VIEW))?))
+        });
+        if let Some((step, origin)) = found
+            && let Some(variable) = self.variables.get(&origin).cloned()
+        {
+            self.close_views_inside(step.view());
+            self.text += &format!("{LOOK}!({site:?}, {variable});");
+        }
+    }
+
+    fn add(&mut self, step: &Step<'a>, purpose: Purpose, is_watched: bool) {
+        let call = step.call;
+        self.close_views_inside(step.view());
         if call.view.as_ref().is_some_and(|view| view.is_consumed) {
             self.open_views.pop();
         }
@@ -184,7 +226,10 @@ impl<'a> Writer<'a> {
             );
             fillings.insert(name, variable);
         }
-        let result = call.code.fill(&|name| fillings[name].clone());
+        let mut result = call.code.fill(&|name| fillings[name].clone());
+        if is_watched {
+            result = looks::at_result(RESULT_SITE, &result);
+        }
         self.text.extend(step.tricks().iter().map(arming));
         if step.made.has_panicked {
             self.text += &format!("{AWKWARD}::caught(|| {{ let _ = {result}; }});");

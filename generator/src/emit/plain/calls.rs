@@ -1,11 +1,11 @@
 //! The plain form of calls in any order: an input's calls, written out one after the other.
 
 use super::runtime::{self, Purpose};
-use crate::emit::helpers;
-use crate::model::code::{Placeholder, Site, identifier, replace_exprs};
+use crate::emit::{helpers, looks};
+use crate::model::code::{Placeholder, Site, block, identifier, replace_exprs};
 use crate::model::shared::wire::{Limit, Value};
 use crate::plan::{Binding, Call, Calls};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use quote::quote;
 use serde::{Deserialize, Serialize};
 use syn::{Block, Ident, Stmt, parse_quote};
@@ -19,7 +19,7 @@ pub struct Template {
 
 #[derive(Serialize, Deserialize)]
 struct CallTemplate {
-    /// A block of one statement in the working form, stored as tokens, with a site for each
+    /// A block of one call and its looks in the working form, stored as tokens, with a site for each
     /// parameter.
     code: String,
     /// Each with its bounds.
@@ -31,9 +31,14 @@ impl Template {
         let subject = identifier(&body.subject);
         let start = |call: &Call| {
             let value = &call.expr;
-            CallTemplate::new(call, parse_quote!(let mut #subject = #value;), &subject)
+            let code = vec![
+                parse_quote!(let mut #subject = #value;),
+                looks::at_start(&subject),
+            ];
+            CallTemplate::new(call, code, &subject)
         };
-        let call = |call: &Call| CallTemplate::new(call, call.statement(), &subject);
+        let call =
+            |call: &Call| CallTemplate::new(call, looks::in_order_call(call, &subject), &subject);
         Template {
             starts: body.starts.iter().map(start).collect(),
             calls: body.calls.iter().map(call).collect(),
@@ -55,16 +60,17 @@ impl Template {
         let [Value::Variant(start, fields), Value::Items(calls)] = values else {
             bail!("a call order case has a start and calls")
         };
-        let mut statements = vec![self.starts[*start].fill(fields, purpose)?];
+        let mut statements = self.starts[*start].fill(fields, purpose)?;
         if purpose == Purpose::Running
             && let Some(typing) = self.typing_call
         {
-            let call = self.calls[typing].fill(&Value::Items(Vec::new()), purpose)?;
-            statements.push(parse_quote!(if false { #call }));
+            let mut call = block(self.calls[typing].fill(&Value::Items(Vec::new()), purpose)?);
+            super::claim::resolve(&mut call, None, true)?;
+            statements.push(parse_quote!(if false #call));
         }
         for call in calls {
             if let Value::Variant(index, fields) = call {
-                statements.push(self.calls[*index].fill(fields, purpose)?);
+                statements.extend(self.calls[*index].fill(fields, purpose)?);
             }
         }
         Ok(statements)
@@ -72,8 +78,7 @@ impl Template {
 }
 
 impl CallTemplate {
-    fn new(call: &Call, code: Stmt, subject: &Ident) -> CallTemplate {
-        let mut code = [code];
+    fn new(call: &Call, mut code: Vec<Stmt>, subject: &Ident) -> CallTemplate {
         helpers::link_to_originals(&mut code);
         let block = Placeholder::Subject.replace_in(quote!({ #(#code)* }), subject);
         let parameters = call.parameters.iter();
@@ -85,7 +90,7 @@ impl CallTemplate {
     }
 
     /// A parameter that has no value gets zero.
-    fn fill(&self, values: &Value, purpose: Purpose) -> Result<Stmt> {
+    fn fill(&self, values: &Value, purpose: Purpose) -> Result<Vec<Stmt>> {
         let Value::Items(values) = values else {
             bail!("the fields of a variant are a tuple")
         };
@@ -103,6 +108,6 @@ impl CallTemplate {
                 Purpose::Reading => binding.shown(&value),
             })
         });
-        code.pop().context("a call is a statement")
+        Ok(code)
     }
 }

@@ -1,16 +1,21 @@
 //! The laws of a reproducer: those of the runtime's functions that its calls need.
 
 use crate::model::api::LAWS;
-use crate::model::code::{each_expr, identifier, last_name, print, words};
+use crate::model::code::{each_expr, last_name, words};
 use anyhow::Result;
 use std::collections::BTreeSet;
-use syn::{Block, Expr, Item, parse_quote};
+use syn::spanned::Spanned;
+use syn::{Block, Expr, Item};
 
 const SOURCES: [&str; 3] = [
     include_str!("../../../../runtime/src/laws/values.rs"),
     include_str!("../../../../runtime/src/laws/iterators.rs"),
     include_str!("../../../../runtime/src/laws/conventions.rs"),
 ];
+
+const REQUIRE: &str = r#"fn require<T: ?Sized>(holds: bool, law: &str, seen: std::fmt::Arguments) {
+    assert!(holds, "{}\nfor `{}`: {}", law, std::any::type_name::<T>(), seen);
+}"#;
 
 /// The module that the calls need, if they check a law.
 pub fn module_for(calls: &Block) -> Result<String> {
@@ -26,39 +31,38 @@ pub fn module_for(calls: &Block) -> Result<String> {
     }
     let mut all = Vec::new();
     for source in SOURCES {
-        all.extend(syn::parse_file(source)?.items);
+        let with_text = |item: Item| (&source[item.span().byte_range()], item);
+        all.extend(syn::parse_file(source)?.items.into_iter().map(with_text));
     }
     let mut items = Vec::new();
     let mut names = BTreeSet::new();
     while let Some(position) = all
         .iter()
-        .position(|item| name_of(item).is_some_and(|own| needed.contains(&own)))
+        .position(|(_, item)| name_of(item).is_some_and(|own| needed.contains(&own)))
     {
-        let item = all.remove(position);
+        let (text, item) = all.remove(position);
         needed.extend(items_named_in(&item));
         names.extend(words(&item));
-        items.push(item);
+        items.push(text);
     }
     // `Write` is used without its name.
     names.extend(names.contains("write").then(|| "Write".to_owned()));
-    let imports = all.iter().filter(|item| {
+    let imports = all.iter().filter(|(_, item)| {
         let mut types = words(item)
             .into_iter()
             .filter(|own| own.starts_with(char::is_uppercase));
         matches!(item, Item::Use(_)) && types.any(|own| names.contains(&own))
     });
-    let name = identifier(LAWS);
-    let module = parse_quote! {
-        #[allow(unused)]
-        mod #name {
-            #(#imports)*
-            #(#items)*
-            fn require<T: ?Sized>(holds: bool, law: &str, seen: std::fmt::Arguments) {
-                assert!(holds, "{}\nfor `{}`: {}", law, std::any::type_name::<T>(), seen);
-            }
-        }
-    };
-    Ok(format!("\n{}", print::item(module)))
+    let imports: String = imports.map(|(text, _)| format!("{text}\n")).collect();
+    let text = format!("{imports}\n{}\n\n{REQUIRE}", items.join("\n\n"));
+    let indented = text
+        .trim_start()
+        .lines()
+        .map(|line| format!("    {line}").trim_end().to_owned() + "\n");
+    Ok(format!(
+        "\n#[allow(unused)]\nmod {LAWS} {{\n{}}}\n",
+        indented.collect::<String>()
+    ))
 }
 
 fn name_of(item: &Item) -> Option<String> {

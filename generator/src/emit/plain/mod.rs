@@ -3,6 +3,7 @@
 mod api;
 mod awkward;
 mod calls;
+mod claim;
 mod draft;
 mod laws;
 mod runtime;
@@ -10,13 +11,14 @@ mod straight;
 mod tidy;
 
 pub use api::Step as ApiStep;
+pub use claim::{Assertion, Claim, Passing, Returns};
 pub use draft::{DROPPED_VAR, Draft, REACHED};
 
 use crate::analyze::sources::Crate;
 use crate::model::code::{block, finish_with, identifier, print, replace_exprs};
 use crate::model::shared::report::Trace;
 use crate::model::shared::wire::Value;
-use crate::plan::api::Group;
+use crate::plan::api::{Call, Group};
 use crate::plan::{Body, Case, Helpers};
 use anyhow::Result;
 use quote::{ToTokens, quote};
@@ -98,23 +100,62 @@ impl PlainTest {
             .map(|call| &call.path)
     }
 
+    /// Takes from the values of a case of the public API the calls that are not wanted.
+    pub fn retain_api_calls(
+        &self,
+        values: &mut [Value],
+        is_wanted: impl Fn(&Group, &Call) -> bool,
+    ) {
+        if let (Template::Api(template), [Value::Items(calls)]) = (&self.code, values) {
+            calls.retain(|own| {
+                template
+                    .call_of(own)
+                    .is_some_and(|(group, call, _)| is_wanted(group, call))
+            });
+        }
+    }
+
+    /// Whether its types panic and lie.
+    pub fn is_awkward(&self) -> bool {
+        matches!(&self.code, Template::Api(api::Template(groups)) if groups[0].is_awkward())
+    }
+
     /// Whether its inputs choose which calls are made.
     pub fn is_call_order(&self) -> bool {
         matches!(self.code, Template::Calls(_))
     }
 
+    /// Whether its plain form has each call that is made, and no loop.
+    fn is_unrolled(&self) -> bool {
+        !matches!(self.code, Template::Straight(_))
+    }
+
     /// The calls that some values lead to, for people to read.
-    pub fn calls(&self, values: &[Value], trace: &[Trace]) -> Result<String> {
-        let block = match &self.code {
+    pub fn calls(
+        &self,
+        values: &[Value],
+        trace: &[Trace],
+        claim: Option<&Claim>,
+    ) -> Result<String> {
+        let site = claim.and_then(Claim::site);
+        let mut block = match &self.code {
             Template::Straight(template) => template.for_reading(values)?,
             Template::Calls(template) => template.for_reading(values)?,
-            Template::Api(template) => template.block(values, trace, Purpose::Reading)?,
+            Template::Api(template) => template.block(values, trace, Purpose::Reading, site)?,
         };
+        claim::resolve(&mut block, claim, self.is_unrolled())?;
         Ok(print::statements(block.stmts))
     }
 
     /// A test that makes those calls.
-    pub fn test(&self, name: &str, values: &[Value], trace: &[Trace]) -> Result<String> {
+    pub fn test(
+        &self,
+        name: &str,
+        values: &[Value],
+        trace: &[Trace],
+        claim: Option<&Claim>,
+    ) -> Result<String> {
+        let site = claim.and_then(Claim::site);
         let name = identifier(name);
         let mut function: syn::ItemFn = match &self.executor {
             Some(attribute) => syn::parse_str(&format!(
@@ -125,8 +166,12 @@ impl PlainTest {
         *function.block = match &self.code {
             Template::Straight(template) => template.for_running(values)?,
             Template::Calls(template) => template.for_running(values)?,
-            Template::Api(template) => template.block(values, trace, Purpose::Running)?,
+            Template::Api(template) => template.block(values, trace, Purpose::Running, site)?,
         };
+        claim::resolve(&mut function.block, claim, self.is_unrolled())?;
+        if let Some(claim) = claim {
+            claim.complete(&mut function, self.is_unrolled());
+        }
         let awkward_types = awkward::complete(&mut function.block, &self.api_steps(values, trace))?;
         let laws = laws::module_for(&function.block)?;
         allow_only_what_may_warn(&mut function);

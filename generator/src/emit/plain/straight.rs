@@ -2,10 +2,10 @@
 
 use super::runtime::{self, Purpose};
 use crate::analyze::sources::Crate;
-use crate::emit::helpers;
+use crate::emit::{helpers, looks};
 use crate::model::code::{Site, print, replace_exprs};
 use crate::model::shared::wire::Value;
-use crate::plan::{Binding, Case, Helpers, Straight};
+use crate::plan::{Binding, Case, Helpers, Step, Straight};
 use anyhow::Result;
 use quote::ToTokens;
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ pub struct Template {
 
 impl Template {
     pub fn new(krate: &Crate, helpers: &Helpers, case: &Case, body: &Straight) -> Template {
-        let calls = super::readable(body.statements());
+        let calls = super::readable(with_looks(body));
         let test = with_helpers(krate, helpers, case, body);
         let inputs = case.inputs.iter();
         Template {
@@ -54,10 +54,16 @@ impl Template {
     }
 }
 
+/// They have the sites that they have in the harness, and a claim may turn one into an assertion.
+fn with_looks(body: &Straight) -> Vec<Stmt> {
+    let steps = looks::add(body.steps.iter().map(Step::statement).collect(), None);
+    [body.setup_statements(), &steps, &body.teardown].concat()
+}
+
 /// The body, with the rewritten helpers that it calls declared inside it.
 fn with_helpers(krate: &Crate, helpers: &Helpers, case: &Case, body: &Straight) -> Block {
     let names = helpers::names(krate, helpers, &body.helpers, HELPER_PREFIX);
-    let mut statements = body.statements();
+    let mut statements = with_looks(body);
     helpers::link(&mut statements, &names, None);
     let mut block = super::rejectable(statements, body.executor.is_some());
     for (id, name) in names.iter().rev() {
@@ -65,6 +71,7 @@ fn with_helpers(krate: &Crate, helpers: &Helpers, case: &Case, body: &Straight) 
         let Some(mut function) = version.rewritten.clone() else {
             continue;
         };
+        function.block.stmts = looks::add(function.block.stmts, Some(&function.sig.ident));
         helpers::link(&mut function.block.stmts, &names, None);
         function.vis = syn::Visibility::Inherited;
         function.sig.ident = name.clone();

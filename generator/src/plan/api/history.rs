@@ -31,7 +31,7 @@ pub fn made_calls(trace: &[Trace], needs_view: &dyn Fn(usize) -> bool) -> Vec<Ma
             (Trace::Skipped, _) => drop(calls.pop()),
             (Trace::Trick(trick), Some(call)) => call.tricks.push(*trick),
             (Trace::Panicked, Some(call)) => call.has_panicked = true,
-            (Trace::Misuses(_), _) | (_, None) => {}
+            (Trace::Misuses(_) | Trace::FailsCheck(..), _) | (_, None) => {}
         }
     }
     calls.retain(|call| call.view_from.is_some() || !needs_view(call.position));

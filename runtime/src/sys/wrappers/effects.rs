@@ -2,6 +2,7 @@
 //! refuses what confinement denies; otherwise it calls the real one.
 
 use super::real;
+use crate::checks::iteration::note_effect;
 use crate::confine::{self, attempts};
 use crate::judge;
 use libc::{AT_FDCWD, c_char, c_int, c_void, mode_t};
@@ -111,6 +112,8 @@ unsafe fn starting(program: CPath) -> Option<String> {
 
 unsafe fn opening(dir: c_int, path: CPath, flags: c_int) -> Option<String> {
     if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) == 0 {
+        // SAFETY: as for `as_path`.
+        note_effect(|iteration| iteration.files_read.push(unsafe { located(dir, path) }));
         return None;
     }
     // SAFETY: as for `as_path`.

@@ -4,6 +4,7 @@
 mod body;
 mod effects;
 mod functions;
+mod invariants;
 mod propagation;
 mod signature;
 mod types;

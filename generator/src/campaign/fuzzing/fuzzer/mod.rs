@@ -9,6 +9,8 @@ use crate::model::shared::report::Event;
 use crate::model::shared::settings::{History, Settings};
 use crate::model::shared::wire::CaseId;
 use crate::store::pending::Pending;
+use crate::store::project::Project;
+use crate::store::summary::TargetSummary;
 use crate::sys::process::{self, Child};
 use anyhow::{Context, Result};
 use printed::Line;
@@ -26,6 +28,7 @@ const MIN_MAX_LEN: usize = 16 << 10;
 const LAST_LINES: usize = 9;
 
 /// A built target.
+#[derive(Clone)]
 pub struct Fuzzer {
     pub name: String,
     pub executable: PathBuf,
@@ -36,6 +39,7 @@ pub struct Fuzzer {
     pub pending: Pending,
     pub largest_seed: usize,
     pub weighs_cost: bool,
+    pub takes_samples: bool,
 }
 
 #[derive(Clone, Default)]
@@ -60,6 +64,27 @@ pub struct Running {
 }
 
 impl Fuzzer {
+    /// It keeps its temporary files beside the executable.
+    pub fn of(
+        project: &Project,
+        target: &TargetSummary,
+        executable: PathBuf,
+        environment: Environment,
+    ) -> Fuzzer {
+        Fuzzer {
+            name: target.name.clone(),
+            temp_dir: executable.with_file_name("tmp"),
+            executable,
+            environment,
+            working_dir: project.dir.clone(),
+            corpus_dir: crate::store::corpus::dir(project, &target.name),
+            pending: Pending::of(project, &target.name),
+            largest_seed: target.seeds().map(<[u8]>::len).max().unwrap_or(0),
+            weighs_cost: false,
+            takes_samples: false,
+        }
+    }
+
     /// What the process leaves, crash files included, goes to `findings_dir`.
     fn command(&self, findings_dir: &Path, mut settings: Settings) -> Command {
         settings.findings_dir = Some(findings_dir.to_owned());
@@ -98,6 +123,7 @@ impl Fuzzer {
             began: Some(began),
             has_proved_sight: sees,
             weighs_cost: self.weighs_cost,
+            takes_samples: self.takes_samples,
             history: history.clone(),
             ..Settings::default()
         };

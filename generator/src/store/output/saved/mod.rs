@@ -68,7 +68,7 @@ impl SavedCorpus {
         Ok(all)
     }
 
-    fn of_text(fuzz_dir: &Path) -> Result<SavedCorpus> {
+    pub fn of_text(fuzz_dir: &Path) -> Result<SavedCorpus> {
         let mut all = SavedCorpus::default();
         for path in paths_in(&fuzz_dir.join(saved::FOLDER)) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
