@@ -135,8 +135,8 @@ pub fn note(site: &str, variant: &str, debug: Option<String>, display: Option<St
                 0
             },
             variant: variant.to_owned(),
-            display: display.filter(|own| Some(own) != debug.as_ref()),
             debug,
+            display,
         });
     }
 }

@@ -83,7 +83,6 @@ pub struct Shown {
     /// For an `Option` or a `Result`, whose contents the texts then are.
     pub variant: String,
     pub debug: Option<String>,
-    /// It is left out where it is the same.
     pub display: Option<String>,
 }
 

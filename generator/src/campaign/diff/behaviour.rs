@@ -153,7 +153,7 @@ impl Behaviour {
                 (Some(old), Some(new)) => old != new && !is_private(old) && !is_private(new),
                 _ => false,
             };
-            let views = [View::Variant, View::Display, View::Debug];
+            let views = [View::Variant, View::Debug, View::Display];
             found.extend(
                 views
                     .into_iter()

@@ -4,10 +4,10 @@ use super::behaviour::{Aspect, Behaviour, Ending, View};
 use crate::driver::replay::{Program, Replayer};
 use crate::emit::Lost;
 use crate::model::TestKind;
-use crate::model::shared::wire::{CaseId, Value};
+use crate::model::shared::wire::{self, CaseId, Shape, Value};
 use crate::store::summary::{CaseSummary, TargetSummary};
 use anyhow::Result;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 /// For an input of the search.
@@ -18,6 +18,8 @@ pub struct Pair<'a> {
     pub target: &'a TargetSummary,
     /// Those that both revisions have.
     pub cases: Vec<CaseId>,
+    /// Of their inputs. Finding those takes longer than a run.
+    shapes: HashMap<CaseId, Vec<Shape>>,
     /// Before and after.
     programs: [Program; 2],
     lost: &'a BTreeSet<Lost>,
@@ -73,6 +75,11 @@ impl<'a> Pair<'a> {
         Pair {
             target,
             cases,
+            shapes: target
+                .cases
+                .iter()
+                .map(|case| (CaseId(case.id), case.shapes()))
+                .collect(),
             programs,
             lost,
             private_names,
@@ -98,12 +105,16 @@ impl<'a> Pair<'a> {
         if self.target.kind != TestKind::Api {
             return Some((case, input));
         }
-        let mut values = case.decode(&input);
+        let shapes = &self.shapes[&CaseId(case.id)];
+        let mut values = wire::decode(wire::split(&input)?.1, shapes);
         case.plain.retain_api_calls(&mut values, |group, call| {
             let is_it = |lost: &Lost| matches!(lost, Lost::Call { group: own, name, .. } if *own == group.name && *name == call.name);
             call.law.is_none() && !self.lost.iter().any(is_it)
         });
-        Some((case, case.encode(&values)))
+        Some((
+            case,
+            wire::encode(CaseId(case.id), shapes.iter().zip(&values)),
+        ))
     }
 
     fn has_lost(&self, site: &str) -> bool {
@@ -115,6 +126,13 @@ impl<'a> Pair<'a> {
 }
 
 impl Runner<'_> {
+    /// Those that are run next.
+    pub fn send_ahead(&mut self, inputs: &[&[u8]]) -> Result<()> {
+        self.replayers
+            .iter_mut()
+            .try_for_each(|own| own.send_ahead(inputs))
+    }
+
     pub fn run(&mut self, input: &[u8]) -> Result<Runs> {
         let [before, after] = &mut self.replayers;
         let (before, after) = (

@@ -127,6 +127,21 @@ struct Process {
     child: Child,
     lines: Receiver<AnswerLine>,
     peak_kb: u64,
+    /// How many of the next requests it has been sent already.
+    sent_ahead: usize,
+}
+
+impl Process {
+    fn send(&self, requests: &[u8]) -> Result<()> {
+        let mut stdin = self.child.0.stdin.as_ref().context("stdin is a pipe")?;
+        // A process that has died shows later, as the end of its output.
+        let _ = stdin.write_all(requests);
+        Ok(())
+    }
+}
+
+fn request_for(input: &[u8]) -> Vec<u8> {
+    [&(input.len() as u32).to_le_bytes(), input].concat()
 }
 
 impl Program {
@@ -215,6 +230,7 @@ impl Replayer {
             child,
             lines,
             peak_kb: 0,
+            sent_ahead: 0,
         })
     }
 
@@ -257,14 +273,27 @@ impl Replayer {
         )))
     }
 
+    /// Lets the process work on the inputs that are run next, in this order, without waiting for each.
+    pub fn send_ahead(&mut self, inputs: &[&[u8]]) -> Result<()> {
+        let mut process = self.take_process()?;
+        process.send(&Vec::from_iter(
+            inputs.iter().flat_map(|own| request_for(own)),
+        ))?;
+        process.sent_ahead += inputs.len();
+        self.process = Some(process);
+        Ok(())
+    }
+
+    fn take_process(&mut self) -> Result<Process> {
+        self.process.take().map_or_else(|| self.spawn(), Ok)
+    }
+
     fn exchange(&mut self, request: &[u8]) -> Result<Exchange> {
-        let mut process = match self.process.take() {
-            Some(process) => process,
-            None => self.spawn()?,
-        };
-        let mut stdin = process.child.0.stdin.as_ref().context("stdin is a pipe")?;
-        // A process that has died shows below, as the end of its output.
-        let _ = stdin.write_all(request);
+        let mut process = self.take_process()?;
+        match process.sent_ahead.checked_sub(1) {
+            Some(rest) => process.sent_ahead = rest,
+            None => process.send(request)?,
+        }
         let deadline = Instant::now() + self.timeout + GRACE;
         let mut lines = Vec::new();
         let lost = loop {
@@ -310,7 +339,7 @@ impl Replayer {
     }
 
     fn ask(&mut self, input: &[u8]) -> Result<Answer> {
-        let request = [&(input.len() as u32).to_le_bytes(), input].concat();
+        let request = request_for(input);
         let mut exchange = self.exchange(&request)?;
         // That process is dropped, so a fresh one answers.
         if exchange.lines.contains(&AnswerLine::Poisoned) {

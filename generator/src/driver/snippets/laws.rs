@@ -60,7 +60,7 @@ fn a_type_with_public_fields_is_printed_only_after_parsing() {
         impl std::fmt::Display for Date { fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Ok(()) } }";
     assert_eq!(
         laws(source),
-        ["laws::display_of_parsed::<demo::Date>(value, |text| text.parse().ok())"]
+        ["laws::display_of_parsed(value, |text| text.parse::<demo::Date>().ok())"]
     );
 }
 

@@ -22,7 +22,10 @@ pub fn call(subject: &Subject) -> Option<Call> {
         return None;
     }
     match subject.method() {
-        Some(("FromStr", "from_str")) => display(subject, "text.parse()"),
+        Some(("FromStr", "from_str")) => {
+            let ty = subject.world.api.spell(owner)?;
+            display(subject, &format!("text.parse::<{ty}>()"))
+        }
         Some(("Deserialize", "deserialize")) => serde(subject),
         Some(("Serialize", "serialize")) if !subject.has_written("deserialize") => serde(subject),
         Some(("TryFrom", "try_from")) => conversion(subject),
@@ -73,7 +76,6 @@ fn display(subject: &Subject, parse: &str) -> Option<Call> {
         return None;
     }
     let parse = success(&subject.function.output).1(parse);
-    let ty = subject.world.api.spell(owner)?;
     let (name, start) = if has_public_fields(subject, owner) {
         ("display_of_parsed", Ty::primitive("str"))
     } else {
@@ -81,7 +83,7 @@ fn display(subject: &Subject, parse: &str) -> Option<Call> {
     };
     subject.call(Law::Display, name, None, |arguments, function| {
         let start = arguments.value(&shared(&start), "value")?;
-        Some(format!("{function}::<{ty}>({start}, |text| {parse})"))
+        Some(format!("{function}({start}, |text| {parse})"))
     })
 }
 
