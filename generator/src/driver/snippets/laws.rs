@@ -65,6 +65,19 @@ fn a_type_with_public_fields_is_printed_only_after_parsing() {
 }
 
 #[test]
+fn so_is_one_that_a_builder_gives_options() {
+    let source = "#[derive(PartialEq)] pub struct Rule(bool);
+        #[derive(Default)] pub struct RuleBuilder(bool);
+        impl RuleBuilder { pub fn build(&self) -> Rule { Rule(self.0) } }
+        impl Rule { pub fn new(_: &str) -> Option<Rule> { None } }
+        impl std::fmt::Display for Rule { fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Ok(()) } }";
+    assert_eq!(
+        laws(source),
+        ["laws::display_of_parsed(value, |text| demo::Rule::new(text))"]
+    );
+}
+
+#[test]
 fn a_pair_needs_types_that_fit() {
     let source = "pub fn encode(bytes: impl AsRef<[u8]>) -> String { todo!() }
         pub fn decode(text: &str) -> Result<Vec<u8>, ()> { todo!() }

@@ -70,13 +70,23 @@ pub fn has_public_fields(subject: &Subject, ty: &Ty) -> bool {
     api.functions.iter().any(is_field) || variants.any(|own| own.fields.iter().any(holds_such))
 }
 
+/// Its options are then likely to be no part of its text.
+fn has_builder(subject: &Subject) -> bool {
+    let builds_it = |own: &Function| {
+        let maker = own.owner.as_ref().and_then(Ty::as_named);
+        maker.is_some_and(|(path, _)| path.ends_with("Builder"))
+            && *success(&own.output).0 == subject.owner
+    };
+    subject.world.api.functions.iter().any(builds_it)
+}
+
 fn display(subject: &Subject, parse: &str) -> Option<Call> {
     let owner = &subject.owner;
     if owner.borrows() || !subject.implements(owner, &["fmt::Display"]) {
         return None;
     }
     let parse = success(&subject.function.output).1(parse);
-    let (name, start) = if has_public_fields(subject, owner) {
+    let (name, start) = if has_public_fields(subject, owner) || has_builder(subject) {
         ("display_of_parsed", Ty::primitive("str"))
     } else {
         ("display", owner.clone())
