@@ -4,7 +4,7 @@ use crate::support::{Package, exclusive, tree};
 
 #[test]
 fn committed_output_is_what_gen_writes() {
-    for name in ["calculator", "parser", "store"] {
+    for name in ["calculator", "parser", "spans", "store"] {
         let package = Package::example(name);
         package.run("unitfuzz gen --check").exits(0);
     }

@@ -2,9 +2,11 @@
 
 mod api;
 mod bad_input;
+mod checks;
 mod configuration;
 mod continuous;
 mod conversion;
+mod diff;
 mod examples;
 mod findings;
 mod library;
