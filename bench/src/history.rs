@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-const CRATE: &str = "semver";
+pub const CRATE: &str = "semver";
 /// 1.0.8 is yanked.
-const VERSIONS: [&str; 10] = [
+pub const VERSIONS: [&str; 10] = [
     "1.0.0", "1.0.1", "1.0.2", "1.0.3", "1.0.4", "1.0.5", "1.0.6", "1.0.7", "1.0.9", "1.0.10",
 ];
 /// It writes the first step, in format 1.

@@ -5,6 +5,7 @@ mod baseline;
 mod conversion;
 mod cost;
 mod coverage;
+mod diff;
 mod findings;
 mod hard_bugs;
 mod history;
@@ -73,6 +74,12 @@ enum Table {
     Laws,
     /// The same, and what checking them costs
     LawCost,
+    /// Whether `diff` finds nothing between a revision and itself
+    SelfDiff,
+    /// What it finds between neighbouring releases
+    Releases,
+    /// How many of the mutants that the tests miss it catches
+    Mutants,
     /// What AddressSanitizer costs there, and whether replaying under it would do
     Sanitizer,
     /// How much of the public API runs, what that adds, and what is found
@@ -216,6 +223,9 @@ fn main() -> Result<()> {
                 | Table::LawBugs
                 | Table::Laws
                 | Table::LawCost
+                | Table::SelfDiff
+                | Table::Releases
+                | Table::Mutants
                 | Table::Sanitizer
                 | Table::Api
                 | Table::Layouts
@@ -234,6 +244,9 @@ fn main() -> Result<()> {
         Table::LawBugs => laws::published_bugs(&bench),
         Table::Laws => laws::current_crates(&bench, false),
         Table::LawCost => laws::current_crates(&bench, true),
+        Table::SelfDiff => diff::with_itself(&bench),
+        Table::Releases => diff::releases(&bench)?,
+        Table::Mutants => diff::mutants(&bench),
         Table::Sanitizer => memory::sanitizer(&bench),
         Table::Api => api::table(&bench),
         Table::Layouts => layouts::table(&bench),
