@@ -2,7 +2,7 @@
 
 use super::snippet::read;
 use crate::analyze::{self, usage::Usage};
-use crate::emit::{ApiTarget, PlainTest};
+use crate::emit::{ApiTarget, PlainTest, Watching};
 use crate::model::api::Api;
 use crate::model::config::Config;
 use crate::model::shared::report::Trace;
@@ -112,7 +112,7 @@ fn results_feed_later_calls_and_those_that_borrow_get_calls_of_their_own() {
         api: &api,
         plan: &plan,
     }
-    .harness_files(false)
+    .harness_files(false, Watching::Nothing)
     .unwrap();
     insta::assert_snapshot!(files.into_values().collect::<String>());
 }
