@@ -74,7 +74,12 @@ impl Watched {
         let mut pieces = BTreeSet::new();
         for lines in errors {
             let on_line = |(file, line): &Line| self.looks_in(file, &(*line..line + 1));
-            let pointed_at = Vec::from_iter(lines.iter().flat_map(on_line));
+            // The later lines only explain, as by saying where a value was moved.
+            let pointed_at = lines
+                .iter()
+                .map(on_line)
+                .find(|own| !own.is_empty())
+                .unwrap_or_default();
             if pointed_at.is_empty() {
                 pieces.extend(lines.iter().find_map(|line| self.piece_at(line)));
             }
