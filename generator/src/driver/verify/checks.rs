@@ -4,6 +4,7 @@
 use super::{VerifiedApi, Verifier, seeds, with_cases};
 use crate::console;
 use crate::driver::replay::Program;
+use crate::driver::suite::Binary;
 use crate::driver::watched::Builder;
 use crate::emit::{self, Sacrifice, Watching};
 use crate::model::checks::{self, Checks};
@@ -22,9 +23,12 @@ impl Verifier<'_> {
         api: Option<&VerifiedApi>,
     ) -> Result<Files> {
         let checks = Checks::load(&self.suite.project.fuzz_dir)?;
-        let binaries = self.suite.binaries.iter();
-        let methods =
-            BTreeSet::from_iter(binaries.flat_map(|own| own.krate.index.invariant_methods()));
+        let of_binary = |Binary { krate, .. }: &Binary| {
+            krate
+                .index
+                .invariant_methods(krate.tests.iter().map(|test| &test.function.item))
+        };
+        let methods = BTreeSet::from_iter(self.suite.binaries.iter().flat_map(of_binary));
         let targets = Vec::from_iter(krate.target_names().map(str::to_owned));
         if (checks.all.is_empty() && methods.is_empty()) || targets.is_empty() {
             return krate.emit();

@@ -17,12 +17,16 @@ const QUALITIES: &[&str] = &[
 ];
 
 impl Index {
-    /// Their names. Each takes only `&self`, and test code calls it.
-    pub fn invariant_methods(&self) -> BTreeSet<String> {
+    /// Their names. Each takes only `&self`, and one of the tests or their helpers calls it.
+    pub fn invariant_methods<'a>(
+        &self,
+        tests: impl Iterator<Item = &'a syn::ItemFn> + Clone,
+    ) -> BTreeSet<String> {
         let is_called = |name: &String| {
-            let tests = self.functions.iter().filter(|own| own.is_test_code);
-            let mut calls = tests.flat_map(|own| &own.body.calls);
+            let helpers = self.functions.iter().filter(|own| own.is_test_code);
+            let mut calls = helpers.flat_map(|own| &own.body.calls);
             calls.any(|call| call.is_method && call.name == *name)
+                || tests.clone().any(|own| words(own).contains(name))
         };
         let named = self.functions.iter().filter(|own| is_invariant(own));
         named
