@@ -50,6 +50,7 @@ impl Comparison {
             .sum();
         let titles = self
             .lines("finding")
+            .filter(|own| own["id"] == own["cause"])
             .filter_map(|own| text(own, "message").lines().next());
         format!(
             "{inputs} | {} | {}",

@@ -51,7 +51,7 @@ fn changes_become_tests_and_neither_chance_nor_a_private_field_is_one() {
     );
     assert_eq!(
         ran.rows("not-compared", &["target", "case", "function"]),
-        ["api null double", "lib Double null"]
+        ["api null double", "lib Doubles null"]
     );
     assert!(package.tree() == untouched);
 

@@ -225,9 +225,10 @@ fn diagnostic(project: &Project, finding: &Finding, others: &[&Finding]) -> Stri
     notes.extend(differences.map(|text| clipped(text)));
     notes.push(finding.why.clone());
     if !others.is_empty() {
-        let places = others
-            .iter()
-            .map(|own| format!("{} on line {}", own.id, own.line));
+        let places = others.iter().map(|own| match own.kind {
+            Kind::Changed => format!("{} in `{}`", own.id, own.function),
+            _ => format!("{} on line {}", own.id, own.line),
+        });
         let places = places.collect::<Vec<_>>().join(", ");
         notes.push(clipped(&format!(
             "{} more with this cause: {places}",

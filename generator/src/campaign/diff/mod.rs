@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod changes;
+mod grouping;
 mod hunt;
 mod pair;
 mod representation;
@@ -10,6 +11,7 @@ mod turns;
 
 pub use sides::{Cases, WorkingTree};
 
+use crate::campaign::coverage::LineSet;
 use crate::campaign::fuzzing::Budget;
 use crate::console;
 use crate::driver::revision::Revision;
@@ -90,7 +92,22 @@ pub fn compare(
         "no case builds on both revisions, so nothing was compared\n\n{}",
         built.failures.values().next().map_or("", String::as_str)
     );
-    let turns = turns::plan(tree, &pairs, commit)?;
+    let changes = LineSet::of_changes(&tree.copy, commit)?;
+    let reaching = match changes
+        .as_ref()
+        .map(|own| turns::cases_reaching(tree, &pairs, own))
+        .transpose()
+    {
+        Ok(reaching) => reaching,
+        Err(error) => {
+            process::check_interrupt()?;
+            console::warn(format_args!(
+                "changed code gets no more time than the rest: {error:#}"
+            ));
+            None
+        }
+    };
+    let turns = turns::plan(tree, &pairs, reaching.as_deref().unwrap_or_default())?;
 
     let cases = count(pairs.iter().map(|pair| pair.cases.len()).sum(), "case");
     let time = humantime::format_duration(budget.time);
@@ -110,8 +127,12 @@ pub fn compare(
         other => other.map(|()| false)?,
     };
     let (inputs, suspicions) = hunt.finish();
+    let mut findings = changes::findings(tree.project, &pairs, suspicions)?;
+    if let Some(changes) = changes.filter(|_| reaching.is_some() && !was_interrupted) {
+        grouping::by_changed_code(&tree.copy, &changes, &mut findings)?;
+    }
     Ok(Comparison {
-        findings: changes::findings(tree.project, &pairs, suspicions)?,
+        findings,
         inputs,
         left_out: left_out.into_iter().collect(),
         was_interrupted,

@@ -6,11 +6,9 @@ use super::pair::Pair;
 use super::sides::WorkingTree;
 use crate::campaign::coverage::LineSet;
 use crate::campaign::fuzzing::{self, Budget, Fuzzer};
-use crate::console;
 use crate::model::TestKind;
 use crate::model::shared::wire::CaseId;
 use crate::store::cache;
-use crate::sys::process;
 use anyhow::Result;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -29,16 +27,13 @@ pub struct Turn<'a> {
 }
 
 /// The largest first.
-pub fn plan<'a>(tree: &WorkingTree, pairs: &'a [Pair<'a>], commit: &str) -> Result<Vec<Turn<'a>>> {
+pub fn plan<'a>(
+    tree: &WorkingTree,
+    pairs: &'a [Pair<'a>],
+    reaching: &[(&String, CaseId)],
+) -> Result<Vec<Turn<'a>>> {
     let chosen = Vec::from_iter(pairs.iter().map(|pair| (pair.target, pair.cases.clone())));
     let fuzzers = fuzzing::build_missing(&tree.copy, &chosen, &tree.folder("fuzzers"))?;
-    let reaching = cases_reaching_changes(tree, pairs, commit).or_else(|error| {
-        process::check_interrupt()?;
-        console::warn(format_args!(
-            "changed code gets no more time than the rest: {error:#}"
-        ));
-        anyhow::Ok(Vec::new())
-    })?;
     let is_api = |pair: &Pair| pair.target.kind == TestKind::Api;
     let mut turns = Vec::new();
     for (pair, fuzzer) in pairs.iter().zip(fuzzers) {
@@ -65,14 +60,11 @@ pub fn plan<'a>(tree: &WorkingTree, pairs: &'a [Pair<'a>], commit: &str) -> Resu
     Ok(turns)
 }
 
-fn cases_reaching_changes<'a>(
+pub fn cases_reaching<'a>(
     tree: &WorkingTree,
     pairs: &'a [Pair],
-    commit: &str,
+    changes: &LineSet,
 ) -> Result<Vec<(&'a String, CaseId)>> {
-    let Some(changes) = LineSet::of_changes(&tree.copy, commit)? else {
-        return Ok(Vec::new());
-    };
     let mut reaching = Vec::new();
     for Pair { target, .. } in pairs {
         let file = format!("diff/reach-{}.json", target.name);
@@ -85,7 +77,7 @@ fn cases_reaching_changes<'a>(
             .cases
             .iter()
             .zip(of_cases)
-            .filter(|(_, own)| own.meets(&changes));
+            .filter(|(_, own)| own.meets(changes));
         reaching.extend(cases.map(|(case, _)| (&target.name, CaseId(case.id))));
     }
     Ok(reaching)
