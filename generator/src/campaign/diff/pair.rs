@@ -228,10 +228,35 @@ impl Runs {
             {
                 "gives another error".to_owned()
             }
+            Aspect::Value(..) if is_rounding(&before, &after) => "rounds otherwise".to_owned(),
             Aspect::Value(..) => "leads to another value".to_owned(),
             Aspect::Ending if self.after.ending == Ending::Returns => format!("no longer {before}"),
             Aspect::Ending => format!("now {after}"),
             Aspect::Hits(_) => "is reached another number of times".to_owned(),
         }
+    }
+}
+
+/// That is a change of its own, which would otherwise hide a larger one in the same function.
+fn is_rounding(before: &str, after: &str) -> bool {
+    let float = |text: &str| {
+        text.parse::<f64>()
+            .ok()
+            .filter(|_| text.contains(['.', 'e']))
+    };
+    float(before)
+        .zip(float(after))
+        .is_some_and(|(a, b)| (a - b).abs() <= a.abs() * 1e-6)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_rounding;
+
+    #[test]
+    fn only_the_last_digits_of_a_float_are_rounding() {
+        assert!(is_rounding("0.8333333333333334", "0.8333333333333333"));
+        assert!(!is_rounding("0.84", "0.83"));
+        assert!(!is_rounding("10000000001", "10000000002"));
     }
 }
