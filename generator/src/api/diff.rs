@@ -9,13 +9,19 @@ use crate::store::findings;
 use crate::store::project::Project;
 use anyhow::Result;
 
-/// Also gives the target and name of each case. `None` if `--since` leaves no case.
+pub struct Compared {
+    pub comparison: Comparison,
+    /// The target and name of each.
+    pub cases: Vec<(String, String)>,
+}
+
+/// `None` if `--since` leaves no case.
 pub fn compare(
     scope: &Scope,
     revision: &str,
     project: &Project,
     all: &[Project],
-) -> Result<Option<(Comparison, Vec<(String, String)>)>> {
+) -> Result<Option<Compared>> {
     let budget = scope.budget(all.len())?;
     let commit = revision::find(project, revision)?;
     let _lock = project.lock()?;
@@ -32,5 +38,5 @@ pub fn compare(
     let cases = case_names(&chosen);
     let comparison = diff::compare(&tree, chosen, &commit, budget)?;
     findings::replace_changes(project, &comparison.findings)?;
-    Ok(Some((comparison, cases)))
+    Ok(Some(Compared { comparison, cases }))
 }

@@ -2,7 +2,7 @@
 
 use super::reports::{Reported, Reports};
 use super::{Common, Status};
-use crate::api::diff;
+use crate::api::diff::{self, Compared};
 use crate::api::search::FuzzOptions;
 use crate::campaign::diff::{Comparison, LeftOut};
 use crate::model::text::count;
@@ -34,7 +34,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Status> {
         console::warn("`diff` compares only values and endings, so --cost and --solve add nothing");
     }
     reports.around(common, |project, all| {
-        let Some((comparison, cases)) = diff::compare(&options.scope, revision, project, all)?
+        let Some(Compared { comparison, cases }) =
+            diff::compare(&options.scope, revision, project, all)?
         else {
             return Ok(Reported::of_cases(
                 project,

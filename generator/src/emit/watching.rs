@@ -3,7 +3,7 @@
 use super::looks::LOOK;
 use super::{Crate, templates};
 use crate::model::TestKind;
-use crate::model::checks::{Check, Checks};
+use crate::model::checks::{Check, Checks, own_name};
 use crate::model::code::print;
 use anyhow::Result;
 use minijinja::{Value, context};
@@ -48,7 +48,7 @@ pub fn root_items(krate: &Crate, kind: TestKind, head: &str) -> Result<String> {
             context! {
                 has_file => !checks.all.is_empty(),
                 lacks_std => head.contains("no_std"),
-                own_name => own_name(krate, kind),
+                own_name => own_name(krate.package.metadata, kind),
                 invariants => Vec::from_iter(invariants.into_iter().map(invariant)),
                 around => Vec::from_iter(around.into_iter().map(Check::name)),
                 counts_allocations => checks.count_allocations(),
@@ -60,15 +60,6 @@ pub fn root_items(krate: &Crate, kind: TestKind, head: &str) -> Result<String> {
         Watching::Nothing => return Ok(String::new()),
     };
     Ok(templates::environment().render_str(TEMPLATE, values)?)
-}
-
-/// The name by which the checks know the package, where the target is compiled from its sources.
-fn own_name(krate: &Crate, kind: TestKind) -> Option<String> {
-    match (kind, krate.package.library()) {
-        (TestKind::Lib, Some(library)) => Some(library.name.replace('-', "_")),
-        (TestKind::Bin, None) => Some(krate.package.metadata.name.replace('-', "_")),
-        _ => None,
-    }
 }
 
 fn invariant(check: &Check) -> Value {

@@ -1,6 +1,7 @@
 //! checks.rs: the user's own checks.
 
 use super::code::{last_name, words};
+use super::{TestKind, is_library};
 use anyhow::{Context, Result, bail};
 use std::path::Path;
 use syn::{FnArg, Item, ItemFn, Type};
@@ -90,6 +91,16 @@ impl Checks {
         self.all.iter().any(Check::is_around_iteration)
             && all.any(|own| own.contains("allocations") || own.contains("allocated_bytes"))
     }
+}
+
+/// The name by which the checks know the package, in a target that is compiled from its sources.
+pub fn own_name(package: &cargo_metadata::Package, kind: TestKind) -> Option<String> {
+    let name = match (kind, package.targets.iter().find(|own| is_library(own))) {
+        (TestKind::Lib, Some(library)) => library.name.as_str(),
+        (TestKind::Bin, None) => package.name.as_str(),
+        _ => return None,
+    };
+    Some(name.replace('-', "_"))
 }
 
 /// A method or field may have the function's name.

@@ -74,12 +74,7 @@ impl<'a> FailedCheck<'a> {
     }
 
     fn items_for(&self, check: &Check, kind: TestKind) -> Vec<Stmt> {
-        let own_name = match (kind, self.project.library()) {
-            (TestKind::Lib, Some(library)) => Some(library.name.as_str()),
-            (TestKind::Bin, None) => Some(self.project.package.name.as_str()),
-            _ => None,
-        };
-        let alias = own_name.map(|name| identifier(&name.replace('-', "_")));
+        let alias = checks::own_name(&self.project.package, kind).map(|name| identifier(&name));
         let alias: Option<Item> = alias.map(|name| parse_quote!(use crate as #name;));
         let is_plain = |item: &&Item| {
             words(*item).is_disjoint(&["fuzz_rt", "Iteration"].map(str::to_owned).into())
