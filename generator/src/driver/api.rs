@@ -1,5 +1,6 @@
 //! Gathers what the public API is planned from: rustdoc's account of it, and the package's own use of it.
 
+use super::fingerprint::api_is_switched_off;
 use super::scratch::Scratch;
 use super::suite::Suite;
 use crate::analyze;
@@ -9,9 +10,8 @@ use crate::console;
 use crate::model::api::Api;
 use crate::model::config::Config;
 use crate::model::selection::Selection;
-use crate::model::shared::settings::Settings;
 use crate::model::shared::source::{self, normalize};
-use crate::model::{API_TARGET, is_rust, relative};
+use crate::model::{is_rust, relative};
 use crate::store::files::write_if_changed;
 use crate::store::project::Project;
 use crate::sys::{files, process};
@@ -39,15 +39,7 @@ pub fn is_wanted(project: &Project, selection: &Selection, config: &Config) -> b
     let can_be_linked = project
         .library()
         .is_some_and(|own| own.is_lib() || own.is_rlib() || own.is_dylib());
-    can_be_linked && selection.includes_api() && !config.api.skips_all() && !is_switched_off()
-}
-
-/// By `UNITFUZZ_WITHOUT=api`.
-pub fn is_switched_off() -> bool {
-    let without = Settings::current().without.iter();
-    without
-        .flat_map(|names| names.split(','))
-        .any(|name| name == API_TARGET)
+    can_be_linked && selection.includes_api() && !config.api.skips_all() && !api_is_switched_off()
 }
 
 /// Goes on without the API if something has failed. Its corpus and findings stay where they are.

@@ -3,7 +3,8 @@
 use crate::driver::inputs;
 use crate::driver::surroundings::Surroundings;
 use crate::model::selection::Selection;
-use crate::model::{is_rust, relative};
+use crate::model::shared::settings::Settings;
+use crate::model::{API_TARGET, is_rust, relative};
 use crate::store::project::Project;
 use crate::store::runtime_home;
 use crate::sys::files;
@@ -32,7 +33,7 @@ impl Fingerprint {
         let settings = serde_json::to_string(&(
             selection,
             surroundings.describe(),
-            super::api::is_switched_off(),
+            api_is_switched_off(),
             runtime_home::borrowed(project),
             project.cargo.rustc(&["-V"])?,
         ))?;
@@ -99,6 +100,14 @@ impl Fingerprint {
         }
         self.lines.insert(file, lines);
     }
+}
+
+/// By `UNITFUZZ_WITHOUT=api`.
+pub fn api_is_switched_off() -> bool {
+    let without = Settings::current().without.iter();
+    without
+        .flat_map(|names| names.split(','))
+        .any(|name| name == API_TARGET)
 }
 
 pub fn add_content(hash: &mut Sha1, path: &Path) {
