@@ -23,10 +23,7 @@ pub fn check(suite: &Suite, krate: &emit::Crate, stage: &Path, scratch: &Scratch
             project.shown(&project.fuzz_dir.join(path)).display()
         );
     }
-    let (mut all, _) = krate.emit_for_checks()?;
-    all.extend([krate.inputs_for_checks(&Vec::from_iter(krate.target_names()))]);
-    all.extend(krate.adopted.clone());
-    crate::driver::stage::write(&all, stage)?;
+    crate::driver::stage::write(&krate.emit_watched()?.files, stage)?;
     let build = replay::build(&suite.surroundings, stage, &scratch.target_dir)?;
     ensure!(
         build.succeeded,

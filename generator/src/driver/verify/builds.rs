@@ -119,14 +119,22 @@ impl<'a> Builds<'a> {
             };
         }
         Some(Built::Program(Program {
-            executable: notebook.attachment(key),
+            journal: self.journals.get(key).cloned(),
+            ..self.program(notebook.attachment(key))
+        }))
+    }
+
+    /// It runs in the scratch copy, as the tests did.
+    pub fn program(&self, executable: PathBuf) -> Program {
+        Program {
+            executable,
             working_dir: self.scratch.package_dir.clone(),
             environment: self.suite.runner.env.clone(),
             temp_dir: self.scratch.folder("tmp"),
             profile: None,
             trace: None,
-            journal: self.journals.get(key).cloned(),
-        }))
+            journal: None,
+        }
     }
 
     fn note(&self, key: &Key, target: &str, build: &Build) -> Result<()> {

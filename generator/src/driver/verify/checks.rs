@@ -3,7 +3,6 @@
 
 use super::{VerifiedApi, Verifier, seeds, with_cases};
 use crate::console;
-use crate::driver::replay::Program;
 use crate::driver::suite::Binary;
 use crate::driver::watched::Builder;
 use crate::emit::{self, Sacrifice, Watching};
@@ -119,15 +118,8 @@ impl Verifier<'_> {
             all.push((&binary.name, inputs.collect()));
         }
         for (target, inputs) in all {
-            let program = Program {
-                executable: self.scratch.folder("checked").join(target),
-                working_dir: self.scratch.package_dir.clone(),
-                environment: self.suite.runner.env.clone(),
-                temp_dir: self.scratch.folder("tmp"),
-                profile: None,
-                trace: None,
-                journal: None,
-            };
+            let executable = self.scratch.folder("checked").join(target);
+            let program = self.builds.borrow().program(executable);
             let mut replayer = program.start_trial(seeds::TIMEOUT)?;
             for input in inputs {
                 if waiting.is_empty() {
