@@ -81,8 +81,12 @@ impl Hunt {
         runs: &Runs,
         patient: &mut Runner,
     ) -> Result<()> {
+        if runs.differences.is_empty() {
+            return Ok(());
+        }
+        let values = case.decode(&input);
         for aspect in &runs.differences {
-            let change = runs.change(case, &case.decode(&input), aspect);
+            let change = runs.change(case, &values, aspect);
             let key = (change.clone(), target.to_owned());
             if self.state().unsteady.contains(&(case.id, change.clone())) {
                 continue;

@@ -70,9 +70,12 @@ pub fn cases_reaching<'a>(
         let file = format!("diff/reach-{}.json", target.name);
         let of_cases = match cache::read(tree.project, &file, &tree.key) {
             Some(known) => known,
-            None => LineSet::of_cases(&tree.copy, target)?,
+            None => {
+                let measured = LineSet::of_cases(&tree.copy, target)?;
+                cache::write(tree.project, &file, &tree.key, &measured)?;
+                measured
+            }
         };
-        cache::write(tree.project, &file, &tree.key, &of_cases)?;
         let cases = target
             .cases
             .iter()
