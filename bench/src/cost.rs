@@ -23,8 +23,7 @@ pub fn table(bench: &Bench) -> Result<()> {
         "Other files",
         "Saved inputs",
     ]);
-    let mut crates = bench.listed_crates();
-    crates.extend(bench.other_crates());
+    let crates = bench.listed_and_other_crates();
     for row in crates {
         let measured = Subject::fetch(bench, "gen", row[0], row[1], row[2])
             .and_then(|subject| cells(bench, &subject, &row[..2].join("@")));

@@ -65,19 +65,17 @@ fn commit_first(subject: &Subject) -> Result<()> {
     let mut fetch = subject.command("cargo");
     succeed(fetch.arg("fetch"))?;
     subject.git("init")?;
-    commit(subject, "first")
+    subject.git("add --all")?;
+    subject.git("commit --message first").map(drop)
 }
 
-fn commit(subject: &Subject, tag: &str) -> Result<()> {
-    subject.git("add --all")?;
-    subject.git(&format!("commit --allow-empty --message {tag}"))?;
-    subject.git(&format!("tag {tag}")).map(drop)
+fn is_chosen(bench: &Bench, name: &str) -> bool {
+    bench.crates.is_empty() || bench.crates.iter().any(|own| own == name)
 }
 
 pub fn with_itself(bench: &Bench) {
     heading(&["Crate", "Inputs", "Not compared", "Changes"]);
-    let mut crates = bench.listed_crates();
-    crates.extend(bench.other_crates());
+    let crates = bench.listed_and_other_crates();
     bench.in_parallel(crates, |row| {
         let subject = Subject::fetch(bench, "self-diff", row[0], row[1], row[2])?;
         commit_first(&subject)?;
@@ -99,7 +97,7 @@ pub fn releases(bench: &Bench) -> Result<()> {
         "Changes",
     ]);
     for (name, versions) in [(history::CRATE, history::VERSIONS), ("strsim", STRSIM)] {
-        if !bench.crates.is_empty() && !bench.crates.iter().any(|own| own == name) {
+        if !is_chosen(bench, name) {
             continue;
         }
         for position in (1..versions.len()).step_by(2) {
@@ -131,9 +129,9 @@ pub fn mutants(bench: &Bench) {
         "Caught by `diff`",
         "The others",
     ]);
-    let is_named =
-        |name: &str| bench.crates.is_empty() || bench.crates.iter().any(|own| own == name);
-    let crates = MUTATED.into_iter().filter(|(name, ..)| is_named(name));
+    let crates = MUTATED
+        .into_iter()
+        .filter(|(name, ..)| is_chosen(bench, name));
     bench.in_parallel(crates.collect(), |(name, version, step)| {
         let subject = Subject::fetch(bench, "mutants", name, version, "-")?;
         commit_first(&subject)?;

@@ -41,8 +41,7 @@ pub fn published_bugs(bench: &Bench) {
 /// The findings, to be labelled. With `weighs`, also the runs a second as a share of those without laws.
 pub fn current_crates(bench: &Bench, weighs: bool) {
     heading(&["Crate", "Calls of laws", "Runs a second", "Findings"]);
-    let mut crates = bench.listed_crates();
-    crates.extend(bench.other_crates());
+    let crates = bench.listed_and_other_crates();
     bench.in_parallel(crates, |row| {
         let subject = Subject::fetch(bench, "laws", row[0], row[1], row[2])?;
         let generate = || succeed(subject.unitfuzz("gen").args(&subject.features));

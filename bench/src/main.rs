@@ -143,6 +143,10 @@ impl Bench {
         rows
     }
 
+    fn listed_and_other_crates(&self) -> Vec<Vec<&'static str>> {
+        [self.listed_crates(), self.other_crates()].concat()
+    }
+
     /// Prints the lines that `measure` makes of each item. A failure is a row too.
     fn in_parallel<T: Send>(&self, items: Vec<T>, measure: impl Fn(T) -> Result<String> + Sync) {
         let items = Mutex::new(items.into_iter());

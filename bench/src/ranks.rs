@@ -20,8 +20,7 @@ pub fn table(bench: &Bench) {
         "Reproducers that fail",
         "Targets that stop `cargo fuzz run`",
     ]);
-    let mut crates = bench.listed_crates();
-    crates.extend(bench.other_crates());
+    let crates = bench.listed_and_other_crates();
     bench.in_parallel(crates, |row| {
         let (name, version) = (row[0], row[1]);
         if bench.seconds == 0 {
