@@ -6,22 +6,32 @@ use syn::{Expr, ImplItem, Item, Stmt, Visibility};
 
 #[derive(Default)]
 pub struct Exports {
-    /// Public functions and types: the name, and the module's name unless that is public too.
+    /// Public functions, types and traits: the name, and the module's name unless that is public too.
     public: Vec<(String, Option<String>)>,
     /// The words of each `pub use`, and of those among them with a glob.
     reexported: BTreeSet<String>,
     globbed: BTreeSet<String>,
     types: BTreeSet<String>,
+    traits: BTreeSet<String>,
+    /// Users can call these through another trait, even if they cannot name them.
+    supertraits: BTreeSet<String>,
     /// Structs with a private field.
     sealed: BTreeSet<String>,
     /// Whether any function of each name is public.
     is_public: BTreeMap<String, bool>,
-    /// File, name, and the type that it belongs to.
-    functions: Vec<(String, String, Option<String>)>,
+    functions: Vec<Function>,
     /// The words in functions, traits and macros, apart from a function's own name.
     used: BTreeSet<String>,
     /// Its public functions are procedural macros, which no case can call.
     is_macro_crate: bool,
+}
+
+struct Function {
+    file: String,
+    name: String,
+    /// The type that it belongs to.
+    owner: Option<String>,
+    trait_name: Option<String>,
 }
 
 fn is_pub(visibility: &Visibility) -> bool {
@@ -52,13 +62,22 @@ impl Exports {
                 (&item.vis, &item.ident)
             }
             Item::Enum(item) => (&item.vis, &item.ident),
+            Item::Trait(item) => {
+                self.traits.insert(item.ident.to_string());
+                self.supertraits.extend(words(&item.supertraits));
+                (&item.vis, &item.ident)
+            }
             _ => return,
         };
         if matches!(item, Item::Fn(_)) {
             *self.is_public.entry(name.to_string()).or_default() |= is_pub(visibility);
-            self.functions
-                .push((file.to_owned(), name.to_string(), None));
-        } else {
+            self.functions.push(Function {
+                file: file.to_owned(),
+                name: name.to_string(),
+                owner: None,
+                trait_name: None,
+            });
+        } else if !matches!(item, Item::Trait(_)) {
             self.types.insert(name.to_string());
         }
         if is_pub(visibility) {
@@ -98,8 +117,12 @@ impl Exports {
             let name = method.sig.ident.to_string();
             let is_public = block.trait_.is_some() || is_pub(&method.vis);
             *self.is_public.entry(name.clone()).or_default() |= is_public;
-            self.functions
-                .push((file.to_owned(), name, Some(owner.clone())));
+            self.functions.push(Function {
+                file: file.to_owned(),
+                name,
+                owner: Some(owner.clone()),
+                trait_name: block.trait_.as_ref().map(|(path, _)| last_name(path)),
+            });
         }
     }
 
@@ -136,12 +159,13 @@ impl Exports {
         }
         let hidden = self.hidden();
         let (internal, visible): (Vec<_>, Vec<_>) =
-            self.functions.iter().partition(|(file, name, _)| {
-                self.is_private(name) || hidden.contains(&(file.clone(), name.clone()))
-            });
-        let names = |all: Vec<&(_, String, _)>| {
-            BTreeSet::from_iter(all.into_iter().map(|own| own.1.clone()))
-        };
+            self.functions
+                .iter()
+                .partition(|Function { file, name, .. }| {
+                    self.is_private(name) || hidden.contains(&(file.clone(), name.clone()))
+                });
+        let names =
+            |all: Vec<&Function>| BTreeSet::from_iter(all.into_iter().map(|own| own.name.clone()));
         &(&names(internal) - &names(visible)) & &self.used
     }
 
@@ -189,19 +213,49 @@ impl Exports {
             .filter(is_reachable)
             .map(|(name, _)| name)
             .collect();
-        let (visible, hidden): (Vec<_>, Vec<_>) =
-            self.functions
-                .iter()
-                .partition(|(_, name, owner)| match owner {
-                    Some(owner) => reachable.contains(owner) || !self.types.contains(owner),
-                    None => reachable.contains(name),
-                });
-        let places = |functions: Vec<&(String, String, Option<String>)>| {
+        let is_hidden_trait = |name: &String| {
+            self.traits.contains(name)
+                && !reachable.contains(name)
+                && !self.supertraits.contains(name)
+        };
+        let is_visible = |function: &&Function| match &function.owner {
+            _ if function.trait_name.as_ref().is_some_and(is_hidden_trait) => false,
+            Some(owner) => reachable.contains(owner) || !self.types.contains(owner),
+            None => reachable.contains(&function.name),
+        };
+        let (visible, hidden): (Vec<_>, Vec<_>) = self.functions.iter().partition(is_visible);
+        let places = |functions: Vec<&Function>| {
             functions
                 .into_iter()
-                .map(|(file, name, _)| (file.clone(), name.clone()))
+                .map(|own| (own.file.clone(), own.name.clone()))
                 .collect::<BTreeSet<_>>()
         };
         &places(hidden) - &places(visible)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `private` is the content of a private module.
+    fn hidden(root: &str, private: &str) -> Vec<String> {
+        let mut exports = Exports::default();
+        for (source, module) in [(root, Vec::new()), (private, vec!["inner".to_owned()])] {
+            for item in syn::parse_file(source).unwrap().items {
+                exports.add(&item, &module, module.is_empty(), "lib.rs");
+            }
+        }
+        Vec::from_iter(exports.hidden().into_iter().map(|(_, name)| name))
+    }
+
+    #[test]
+    fn the_impls_of_a_trait_that_users_cannot_reach_are_hidden() {
+        let helper = "pub trait Position { fn parent(self); }
+            impl Position for usize { fn parent(self) {} }";
+        assert_eq!(hidden("", helper), ["parent"]);
+        for root in ["pub use inner::Position;", "pub trait Key: Position {}"] {
+            assert_eq!(hidden(root, helper), [""; 0], "{root}");
+        }
     }
 }
