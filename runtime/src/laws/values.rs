@@ -94,7 +94,11 @@ pub fn partial_order<T: PartialOrd + ?Sized>(a: &T, b: &T, c: &T) {
     require::<T>(
         !(a <= b && b <= c) || (a <= c && (a < c) == (a < b || b < c)),
         "an order must be transitive",
-        format_args!("a <= b and b <= c, but a to c is {:?}", a.partial_cmp(c)),
+        format_args!(
+            "a to b is {order:?} and b to c is {:?}, but a to c is {:?}",
+            b.partial_cmp(c),
+            a.partial_cmp(c)
+        ),
     );
 }
 
