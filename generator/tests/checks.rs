@@ -89,3 +89,50 @@ fn checks_that_cannot_work_are_errors_and_invariant_methods_need_no_setting() {
         ]
     );
 }
+
+#[test]
+fn the_solver_turns_the_branches_of_a_check() {
+    let _alone = exclusive();
+    let package = Package::library(
+        "metered",
+        "pub struct Meter(pub u64);
+        pub fn meter(reading: u32) -> Meter { Meter(u64::from(reading) * 7919 % 1_000_003) }
+        #[test] fn reads() { let meter = meter(2); assert_eq!(meter.0, 15838); }",
+    );
+    package.write(
+        "fuzz/checks.rs",
+        "fn is_not_reserved(meter: &metered::Meter) -> bool { if meter.0 == 424_242 { return false } true }",
+    );
+    let ran = package
+        .run("unitfuzz solve --time 20s --message-format json")
+        .exits(100);
+    assert_eq!(
+        ran.rows("finding", &["kind", "function"]),
+        ["check is_not_reserved"]
+    );
+}
+
+const NARROWED: &str = "
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+#[derive(Debug, PartialEq)]
+pub struct Port(u32);
+impl Port { pub fn new(number: u32) -> Port { Port(number) } }
+impl Serialize for Port {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> { to.serialize_u16(self.0 as u16) }
+}
+impl<'de> Deserialize<'de> for Port {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Port, D::Error> { u32::deserialize(from).map(Port) }
+}
+#[test] fn prints() { assert_eq!(serde_json::to_string(&Port::new(80)).unwrap(), \"80\"); }";
+
+#[test]
+fn a_value_that_serde_does_not_bring_back_is_a_suspect() {
+    let _alone = exclusive();
+    let package = Package::library("narrowed", NARROWED).with_api();
+    let dependencies = "[dependencies]\nserde = \"1\"\n[dev-dependencies]\nserde_json = \"1\"\n";
+    package.write("Cargo.toml", package.read("Cargo.toml") + dependencies);
+    let ran = package
+        .run("unitfuzz run --api --time 1s --seed 1 --message-format json")
+        .exits(100);
+    assert_eq!(ran.rows("finding", &["kind", "rank"]), ["law suspect"]);
+}

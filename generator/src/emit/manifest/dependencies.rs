@@ -2,6 +2,7 @@
 
 use super::table;
 use crate::emit::Crate;
+use crate::model::law::Law;
 use cargo_metadata::{Dependency, DependencyKind};
 use std::collections::BTreeSet;
 use toml::Table;
@@ -52,7 +53,14 @@ fn is_needed(krate: &Crate, dependency: &Dependency) -> bool {
     let adds_features = package.dependencies.iter().any(|other| {
         other.kind == DependencyKind::Normal && key_of(other) == key && is_needed(krate, other)
     });
-    is_named || adds_features || krate.all_dev_dependencies
+    let serves_a_law = name == "serde_json" && checks_serde(krate);
+    is_named || adds_features || serves_a_law || krate.all_dev_dependencies
+}
+
+fn checks_serde(krate: &Crate) -> bool {
+    let groups = krate.api.iter().flat_map(|api| &api.plan.groups);
+    let mut calls = groups.flat_map(|group| &group.calls);
+    calls.any(|call| call.law == Some(Law::Serde))
 }
 
 /// Adds a dependency, or unites it with the one of the same name.
