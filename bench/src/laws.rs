@@ -1,12 +1,30 @@
-//! The `law-bugs` and `laws` tables.
+//! The tables on laws and checks.
 
 use crate::subject::{Subject, succeed, text};
-use crate::{Bench, heading};
+use crate::{Bench, heading, median};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
 const WITHOUT_LAWS: &str = "[laws]\nequality = false\nhash = false\nborrow = false\norder = false\nclone = false\n\
     iterator = false\ndisplay = false\nserde = false\ntry-from = false\nassign = false\npairs = false\n";
+
+/// An invariant for each of some crates. They are cheap, so what is measured is the cost of looking.
+const INVARIANTS: [(&str, &str); 3] = [
+    (
+        "json",
+        "fn is_plain(value: &json::JsonValue) -> bool { !value.is_null() || value.is_empty() }",
+    ),
+    (
+        "semver",
+        "fn is_plain(version: &semver::Version) -> bool { version.pre.is_empty() == version.pre.as_str().is_empty() }",
+    ),
+    (
+        "slab",
+        "fn fits<T>(slab: &slab::Slab<T>) -> bool { slab.len() <= slab.capacity() }",
+    ),
+];
+const ITERATION_CHECK: &str =
+    "fn is_quiet(iteration: &fuzz_rt::Iteration) -> bool { iteration.files_written.is_empty() }";
 
 fn is_broken_law(line: &&Value) -> bool {
     line["reason"] == "finding" && line["kind"] == "law" && line["rank"] != "expected"
@@ -69,6 +87,35 @@ pub fn current_crates(bench: &Bench, weighs: bool) {
         });
         let found = Vec::from_iter(found).join("; ");
         Ok(format!("| {} | {calls} | {share} | {found} |", row[0]))
+    });
+}
+
+/// The runs a second with a check, as a share of those without.
+pub fn cost_of_checks(bench: &Bench) {
+    heading(&[
+        "Crate",
+        "With an invariant",
+        "With a check of each iteration",
+    ]);
+    bench.in_parallel(bench.listed_crates(), |row| {
+        let invariant = INVARIANTS.iter().find(|(name, _)| *name == row[0]);
+        let (_, invariant) = invariant.context("no invariant is written for this crate")?;
+        let subject = Subject::fetch(bench, "checks", row[0], row[1], row[2])?;
+        let speed = |checks: &str| {
+            fs_err::create_dir_all(subject.fuzz_dir())?;
+            fs_err::write(subject.fuzz_dir().join("checks.rs"), checks)?;
+            succeed(subject.unitfuzz("gen").arg("--api").args(&subject.features))?;
+            let seeds = subject.corpus()?;
+            median(|seed| {
+                let flags = ["--api", "--sanitizer=none"];
+                let lines = subject.search(bench.seconds, seed, &flags, "");
+                subject.reset_corpus(&seeds)?;
+                runs_a_second(&lines?)
+            })
+        };
+        let plain = speed("")?;
+        let (looking, metering) = (speed(invariant)? / plain, speed(ITERATION_CHECK)? / plain);
+        Ok(format!("| {} | {looking:.2} | {metering:.2} |", row[0]))
     });
 }
 

@@ -29,6 +29,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
+const SEEDS: [u64; 3] = [1, 2, 3];
+
 #[derive(Parser)]
 struct Cli {
     table: Table,
@@ -74,6 +76,8 @@ enum Table {
     Laws,
     /// The same, and what checking them costs
     LawCost,
+    /// What the user's own checks cost, on json, semver and slab
+    CheckCost,
     /// Whether `diff` finds nothing between a revision and itself
     SelfDiff,
     /// What it finds between neighbouring releases
@@ -174,6 +178,16 @@ fn heading(columns: &[&str]) {
     );
 }
 
+/// Of one measurement for each seed.
+fn median<T: PartialOrd + Copy>(mut measure: impl FnMut(u64) -> Result<T>) -> Result<T> {
+    let mut values = SEEDS
+        .iter()
+        .map(|seed| measure(*seed))
+        .collect::<Result<Vec<T>>>()?;
+    values.sort_by(|a, b| a.partial_cmp(b).expect("a figure is a number"));
+    Ok(values[values.len() / 2])
+}
+
 fn yes_or_no(answer: bool) -> &'static str {
     if answer { "yes" } else { "NO" }
 }
@@ -227,6 +241,7 @@ fn main() -> Result<()> {
                 | Table::LawBugs
                 | Table::Laws
                 | Table::LawCost
+                | Table::CheckCost
                 | Table::SelfDiff
                 | Table::Releases
                 | Table::Mutants
@@ -248,6 +263,7 @@ fn main() -> Result<()> {
         Table::LawBugs => laws::published_bugs(&bench),
         Table::Laws => laws::current_crates(&bench, false),
         Table::LawCost => laws::current_crates(&bench, true),
+        Table::CheckCost => laws::cost_of_checks(&bench),
         Table::SelfDiff => diff::with_itself(&bench),
         Table::Releases => diff::releases(&bench)?,
         Table::Mutants => diff::mutants(&bench),

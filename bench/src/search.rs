@@ -4,11 +4,10 @@ use crate::baseline::Baseline;
 use crate::coverage::{self, Lines};
 use crate::subject::{Subject, succeed};
 use crate::throughput::{Pair, Race};
-use crate::{Bench, heading};
+use crate::{Bench, heading, median};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-const SEEDS: [u64; 3] = [1, 2, 3];
 const CRATES: &[(&str, &str, Pair)] = &[
     (
         "semver",
@@ -39,15 +38,6 @@ const TECHNIQUES: &[&str] = &[
     "crossover",
     "sharing",
 ];
-
-fn median<T: PartialOrd + Copy>(mut measure: impl FnMut(u64) -> Result<T>) -> Result<T> {
-    let mut values = SEEDS
-        .iter()
-        .map(|seed| measure(*seed))
-        .collect::<Result<Vec<T>>>()?;
-    values.sort_by(|a, b| a.partial_cmp(b).expect("a figure is a number"));
-    Ok(values[values.len() / 2])
-}
 
 fn chosen(bench: &Bench) -> Vec<&'static (&'static str, &'static str, Pair)> {
     CRATES
