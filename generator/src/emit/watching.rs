@@ -52,6 +52,7 @@ pub fn root_items(krate: &Crate, kind: TestKind, head: &str) -> Result<String> {
                 invariants => Vec::from_iter(invariants.into_iter().map(invariant)),
                 around => Vec::from_iter(around.into_iter().map(Check::name)),
                 counts_allocations => checks.count_allocations(),
+                measures_time => checks.measure_time(),
                 methods,
             }
         }

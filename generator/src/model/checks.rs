@@ -86,10 +86,19 @@ impl Checks {
     }
 
     pub fn count_allocations(&self) -> bool {
+        self.read_of_iteration(&["allocations", "allocated_bytes"])
+    }
+
+    pub fn measure_time(&self) -> bool {
+        self.read_of_iteration(&["time"])
+    }
+
+    /// What is costly to measure is measured only if the file names it.
+    fn read_of_iteration(&self, fields: &[&str]) -> bool {
         let of_checks = self.all.iter().map(|own| words(&own.function));
         let mut all = of_checks.chain(self.support.iter().map(words));
         self.all.iter().any(Check::is_around_iteration)
-            && all.any(|own| own.contains("allocations") || own.contains("allocated_bytes"))
+            && all.any(|own| fields.iter().any(|field| own.contains(*field)))
     }
 }
 

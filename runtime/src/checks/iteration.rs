@@ -28,13 +28,19 @@ pub struct Iteration {
     pub denied: Vec<String>,
 }
 
-static CHECKS: OnceLock<fn(&Iteration)> = OnceLock::new();
+struct Checks {
+    run: fn(&Iteration),
+    /// Asking the kernel takes longer than many harnesses do.
+    measures_time: bool,
+}
+
+static CHECKS: OnceLock<Checks> = OnceLock::new();
 static CURRENT: Mutex<Option<Iteration>> = Mutex::new(None);
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static ALLOCATED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
-pub fn around_each_iteration(checks: fn(&Iteration)) {
-    CHECKS.get_or_init(|| checks);
+pub fn around_each_iteration(run: fn(&Iteration), measures_time: bool) {
+    CHECKS.get_or_init(|| Checks { run, measures_time });
 }
 
 fn current() -> std::sync::MutexGuard<'static, Option<Iteration>> {
@@ -60,13 +66,13 @@ pub(crate) fn checked(
     *current() = Some(Iteration::default());
     ALLOCATIONS.store(0, Relaxed);
     ALLOCATED_BYTES.store(0, Relaxed);
-    let started = cpu_time();
+    let started = checks.measures_time.then(cpu_time);
     let outcome = harness();
     let effects = current().take().unwrap_or_default();
-    checks(&Iteration {
+    (checks.run)(&Iteration {
         case: case(),
         input_bytes,
-        time: cpu_time() - started,
+        time: started.map_or(Duration::ZERO, |started| cpu_time() - started),
         allocations: ALLOCATIONS.load(Relaxed),
         allocated_bytes: ALLOCATED_BYTES.load(Relaxed),
         ..effects
