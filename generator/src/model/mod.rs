@@ -9,6 +9,7 @@ mod files;
 pub mod finding;
 pub mod law;
 pub mod reason;
+pub mod runs;
 pub mod selection;
 pub mod shared;
 mod targets;

@@ -84,11 +84,11 @@ impl Examiner<'_> {
         values: &mut [Value],
         problem: &Problem,
     ) -> Result<()> {
-        let is_hang = problem.kind == Kind::Hang;
-        let mut replayer = if is_hang {
-            self.program.start_trial(SLOW)?
-        } else {
-            self.program.start(HANG / 4)?
+        let mut replayer = match problem.kind {
+            Kind::Hang => self.program.start_trial(SLOW)?,
+            // Reading a stack that deep takes seconds.
+            Kind::StackOverflow => self.program.start_trial(HANG / 4)?,
+            _ => self.program.start(HANG / 4)?,
         };
         let deadline = Instant::now() + SHRINK_TIME;
         let mut still_fails = |values: &[Value]| {
@@ -96,7 +96,10 @@ impl Examiner<'_> {
                 return Ok(false);
             }
             let other = self.run(&mut replayer, &case.encode(values), Some(problem.kind))?;
-            Ok(other.is_some_and(|(other, _)| is_same(&other, problem)))
+            // Without its stack, an overflow is any other crash.
+            let is_overflow =
+                |other: &Problem| (problem.kind, other.kind) == (Kind::StackOverflow, Kind::Abort);
+            Ok(other.is_some_and(|(other, _)| is_same(&other, problem) || is_overflow(&other)))
         };
         shrink::simplify(self.target, case, values, &mut still_fails)
     }

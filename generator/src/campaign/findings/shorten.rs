@@ -71,7 +71,10 @@ pub fn reproducers<'f>(
 /// Plain tests are not confined, so only those are tried that stay inside their process.
 fn draft_of(finding: &Finding, target: &TargetSummary) -> Option<Draft> {
     let case = target.case_of(&finding.input_bytes().ok()?)?;
-    let is_safe = matches!(finding.kind, Kind::Panic | Kind::Assertion) && !case.has_effects;
+    let is_safe = matches!(
+        finding.kind,
+        Kind::Panic | Kind::Assertion | Kind::StackOverflow
+    ) && !case.has_effects;
     if !is_safe || !finding.fails_the_run() {
         return None;
     }
@@ -132,6 +135,9 @@ fn shorter_drafts(
 
 /// Whether a plain test has failed as the finding says.
 fn shows(output: &Output, finding: &Finding) -> bool {
+    if finding.kind == Kind::StackOverflow {
+        return output.stderr.contains("has overflowed its stack");
+    }
     let mut panics = output.stderr.split(" panicked at ").skip(1);
     let has_failed = output.status.is_some_and(|status| !status.success());
     has_failed

@@ -2,12 +2,18 @@
 
 use super::describe::nearest_seed;
 use crate::model::TestKind;
+use crate::model::runs::{self, Run};
 use crate::model::shared::wire::{Shape, Value};
 use crate::store::summary::{CaseSummary, TargetSummary};
 use anyhow::Result;
 
 /// Says whether values still show the problem, and says no to all once it has had enough.
 type Fails<'a> = dyn FnMut(&[Value]) -> Result<bool> + 'a;
+
+/// How often a long run may repeat.
+const ROUND_COUNTS: [usize; 8] = [
+    1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000,
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Depth {
@@ -107,12 +113,12 @@ fn approach(
         (Value::Text(text), Value::Text(goal)) => {
             let mut characters: Vec<char> = text.chars().collect();
             let goal: Vec<char> = goal.chars().collect();
-            shorten(&mut characters, &goal, &mut |characters| {
+            shorten_data(&mut characters, &goal, &mut |characters| {
                 accepts(&Value::Text(characters.iter().collect()))
             })?;
             *text = characters.into_iter().collect();
         }
-        (Value::Bytes(bytes), Value::Bytes(goal)) => shorten(bytes, goal, &mut |bytes| {
+        (Value::Bytes(bytes), Value::Bytes(goal)) => shorten_data(bytes, goal, &mut |bytes| {
             accepts(&Value::Bytes(bytes.to_vec()))
         })?,
         (Value::Items(items), Value::Items(goal)) => {
@@ -143,6 +149,53 @@ fn approach(
         _ => {}
     }
     Ok(())
+}
+
+/// Deeply nested input keeps its runs whole. Cut to the very least, it would fail only on this build's stack.
+fn shorten_data<T: Clone + PartialEq>(
+    items: &mut Vec<T>,
+    goal: &[T],
+    accepts: &mut dyn FnMut(&[T]) -> Result<bool>,
+) -> Result<()> {
+    let is_deep = |runs: &Vec<Run<T>>| runs.iter().any(|run| run.times > ROUND_COUNTS[2]);
+    let Some(mut runs) =
+        runs::fold(items).filter(|own| is_deep(own) && items.len() > 2 * goal.len())
+    else {
+        return shorten(items, goal, accepts);
+    };
+    let mut accepts = |runs: &[Run<T>]| accepts(&runs::unfold(runs));
+    for counts in ROUND_COUNTS.windows(2) {
+        if let Some(with_margin) = with_fewest(&runs, counts[1])
+            && let Some(fewer) = with_fewest(&runs, counts[0])
+            && accepts(&fewer)?
+        {
+            runs = with_margin;
+            break;
+        }
+    }
+    shorten(&mut runs, &[], &mut accepts)?;
+    for index in 0..runs.len() {
+        let mut piece = runs[index].piece.clone();
+        shorten(&mut piece, &[], &mut |piece| {
+            let mut runs = runs.clone();
+            runs[index].piece = piece.to_vec();
+            accepts(&runs)
+        })?;
+        runs[index].piece = piece;
+    }
+    *items = runs::unfold(&runs);
+    Ok(())
+}
+
+/// Each run loses as many repetitions, so that brackets stay in pairs. `None` if one has too few.
+fn with_fewest<T: Clone>(runs: &[Run<T>], fewest: usize) -> Option<Vec<Run<T>>> {
+    let counts = runs.iter().map(|run| run.times).filter(|times| *times > 1);
+    let lost = counts.min()?.checked_sub(fewest)?;
+    let mut runs = runs.to_vec();
+    for run in runs.iter_mut().filter(|run| run.times > 1) {
+        run.times -= lost;
+    }
+    Some(runs)
 }
 
 /// Removes what is not needed, sparing the start and end that are the test's own, then takes the
@@ -188,6 +241,24 @@ fn shorten<T: Clone + PartialEq>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn deep_nesting_keeps_its_pairs_and_a_margin() {
+        let nested = |open: &str, levels| format!("{}1{}", open.repeat(levels), "]".repeat(levels));
+        let mut values = [Value::Text(format!("x = {};", nested("[ ", 50_000)))];
+        let fails = |values: &[Value]| {
+            let [Value::Text(text)] = values else {
+                return false;
+            };
+            let levels = text.matches('[').count();
+            levels > 3000 && levels == text.matches(']').count() && text.contains('1')
+        };
+        shrink(&mut values, &[Value::Text("2".into())], &mut |values| {
+            Ok(fails(values))
+        })
+        .unwrap();
+        assert!(values == [Value::Text(nested("[", 10_000))]);
+    }
 
     #[test]
     fn only_the_cause_still_differs() {

@@ -1,6 +1,7 @@
 //! The types that inputs can have.
 
 mod named;
+mod repeated;
 
 pub use named::{Named, Variant};
 
@@ -234,6 +235,17 @@ impl Type {
             let array = Type::Array(item.clone().into(), items.len()).literal(value);
             return quote!(&#array[..]);
         }
+        let owned = match value {
+            Value::Text(text) => repeated::text(text),
+            Value::Bytes(bytes) => repeated::bytes(bytes),
+            _ => None,
+        };
+        match (owned, self) {
+            (Some(owned), Type::String | Type::Vec(_)) => return owned,
+            // Like the literal that it stands for, it has to outlive its statement.
+            (Some(owned), _) => return quote!(&*#owned.leak()),
+            (None, _) => {}
+        }
         let each = |item: &Type, items: &[Value]| {
             items
                 .iter()
@@ -342,6 +354,26 @@ fn scalar_shape(name: &str) -> Option<Shape> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_run_is_written_with_repeat() {
+        let written = |ty, value| {
+            Type::parse(ty)
+                .unwrap()
+                .literal(&value)
+                .to_string()
+                .replace(' ', "")
+        };
+        assert_eq!(
+            written("&str", Value::Text("[".repeat(5000))),
+            r#"&*"[".repeat(5000).leak()"#
+        );
+        let bytes = Value::Bytes([&b"ab".repeat(900)[..], b"!"].concat());
+        assert_eq!(
+            written("Vec<u8>", bytes),
+            r#"[&b"ab".repeat(900)[..],&b"!"[..]].concat()"#
+        );
+    }
 
     #[test]
     fn a_slice_inside_a_row_is_held_as_a_vector_and_written_as_a_slice() {
