@@ -15,20 +15,20 @@ pub fn table(bench: &Bench) {
         "Concrete, per run",
         "Seeds",
         "`solve`",
-        "`run`",
+        "`run --no-solve`",
         "`run --solve`",
     ]);
-    bench.in_parallel(bench.listed_crates(), |row| {
+    bench.in_parallel(bench.listed_and_other_crates(), |row| {
         let subject = Subject::fetch(bench, "solve", row[0], row[1], row[2])?;
         succeed(subject.unitfuzz("gen").args(&subject.features))?;
         let seeds = subject.corpus()?;
-let by_seeds = lines(&subject)?[2].len();
+        let by_seeds = lines(&subject)?[2].len();
         let from_seeds = |command: &str, flags: &[&str]| {
             subject.reset_corpus(&seeds)?;
             anyhow::Ok((subject.seek(command, bench.seconds, 1, flags, "")?, lines(&subject)?[2].len()))
         };
         let ((printed, solved), (_, fuzzed), (_, both)) =
-            (from_seeds("solve", &[])?, from_seeds("run", &[])?, from_seeds("run", &["--solve"])?);
+            (from_seeds("solve", &[])?, from_seeds("run", &["--no-solve"])?, from_seeds("run", &["--solve"])?);
         let tally = printed.iter().find(|line| line["reason"] == "solve").context("`solve` prints its tally")?;
         let ratio =
             |part: &str, whole: &str| tally[part].as_f64().unwrap_or(0.0) / tally[whole].as_f64().unwrap_or(0.0);
@@ -46,19 +46,19 @@ let by_seeds = lines(&subject)?[2].len();
 
 /// When each puzzle falls, to fuzzing and to solving.
 pub fn puzzles(bench: &Bench) -> Result<()> {
-    let findings = |command: &str| {
+    let findings = |command: &str, flags: &[&str]| {
         let mut lines = Subject::copy(bench, "solve", "examples/puzzles")?.seek(
             command,
             bench.seconds,
             1,
-            &[],
+            flags,
             "",
         )?;
         lines.retain(|line| line["reason"] == "finding" && line["rank"] != "expected");
         anyhow::Ok(lines)
     };
-    let found = [findings("run")?, findings("solve")?];
-    heading(&["Puzzle", "`run`", "`solve`"]);
+    let found = [findings("run", &["--no-solve"])?, findings("solve", &[])?];
+    heading(&["Puzzle", "`run --no-solve`", "`solve`"]);
     let source = include_str!("../../examples/puzzles/src/lib.rs");
     for name in source
         .split("panic!(\"")

@@ -25,9 +25,12 @@ pub struct FuzzOptions {
     /// Also look for inputs that take far more time or memory for their size than the tests' own
     #[arg(long)]
     pub cost: bool,
-    /// Turn to the solver whenever coverage stalls
+    /// Build for the solver before the search, and fail without Z3
     #[arg(long)]
     pub solve: bool,
+    /// Do not turn to the solver when coverage stalls
+    #[arg(long, conflicts_with = "solve")]
+    pub no_solve: bool,
     #[command(flatten)]
     pub sanitizer: Choice,
 }
@@ -55,8 +58,10 @@ pub fn fuzz(options: &FuzzOptions, project: &Project, all: &[Project]) -> Result
     let _lock = project.lock()?;
     let prerequisites = if options.solve {
         Some(Prerequisites::check(project)?)
-    } else {
+    } else if options.no_solve {
         None
+    } else {
+        Prerequisites::check(project).ok()
     };
     let summary = refresh(&options.scope, project, all)?;
     let folder = project.temp_dir()?;
@@ -97,7 +102,7 @@ pub fn fuzz(options: &FuzzOptions, project: &Project, all: &[Project]) -> Result
     let programs = replay::build_programs(project, &built_names, folder.path())?;
     let solved = solvable(&chosen, &options.scope);
     let prepare = |met| {
-        Solving::prepare(
+        Solving::new(
             met,
             project,
             &chosen[..solved],
@@ -106,7 +111,10 @@ pub fn fuzz(options: &FuzzOptions, project: &Project, all: &[Project]) -> Result
             (workers, seed),
         )
     };
-    let mut solving = prerequisites.map(prepare).transpose()?;
+    let mut solving = prerequisites.map(prepare);
+    if let Some(solving) = solving.as_mut().filter(|_| options.solve) {
+        solving.build_all()?;
+    }
 
     let scale = format!(
         "{} in {}",
@@ -140,7 +148,7 @@ pub fn fuzz(options: &FuzzOptions, project: &Project, all: &[Project]) -> Result
             searched.history.iter().map(Figures::point).collect(),
         )?;
     }
-    if let Some(solving) = &solving {
+    if let Some(solving) = solving.as_ref().filter(|own| own.can_work()) {
         outcome.note_tally(solving);
     }
     if !outcome.was_interrupted {
@@ -176,14 +184,15 @@ pub fn solve(scope: &Scope, project: &Project, all: &[Project]) -> Result<Outcom
         return Ok(outcome);
     }
     let programs = replay::build_programs(project, &summary::names(&chosen), folder.path())?;
-    let mut solving = Solving::prepare(
+    let mut solving = Solving::new(
         prerequisites,
         project,
         &chosen,
         &programs,
         folder.path(),
         (workers, seed),
-    )?;
+    );
+    solving.build_all()?;
 
     let limit = humantime::format_duration(time);
     console::status(

@@ -74,7 +74,14 @@ impl Display {
     }
 
     pub fn warn(&self, text: &str) {
-        let print = || console::warn(crate::model::text::printable(text));
+        self.above_bar(|| console::warn(crate::model::text::printable(text)));
+    }
+
+    pub fn status(&self, verb: &str, text: &str) {
+        self.above_bar(|| console::status(verb, text));
+    }
+
+    fn above_bar(&self, print: impl FnOnce()) {
         match &self.bar {
             Some(bar) => bar.suspend(print),
             None => print(),

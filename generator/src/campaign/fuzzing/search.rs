@@ -94,8 +94,14 @@ impl Search<'_, '_> {
         let mut history: Vec<Figures> = Vec::new();
         loop {
             process::check_interrupt()?;
-            if let Some(solving) = &mut self.solving {
-                state.solve_if_stalled(solving, &mut stall)?;
+            if let Some(solving) = &mut self.solving
+                && let Err(error) = state.solve_if_stalled(solving, &mut stall)
+            {
+                process::check_interrupt()?;
+                state
+                    .display
+                    .warn(&format!("the search goes on without the solver: {error:#}"));
+                self.solving = None;
             }
             let is_over = state.started.elapsed() >= self.time;
             state.end_due_turns(is_over)?;
@@ -150,13 +156,36 @@ impl<'a> State<'a> {
         let Some(time) = stall.solver_time(self.started.elapsed(), self.edges.iter().sum()) else {
             return Ok(());
         };
-        for turn in std::mem::take(&mut self.turns) {
-            self.end(turn, false)?;
+        if !solving.is_built() {
+            self.build_for_solver(solving, stall)?;
         }
+        let time = time.min(stall.time_left(self.started.elapsed()));
         let inputs_before = solving.tally().new_inputs;
-        solving.work(time)?;
+        if solving.can_work() && !time.is_zero() {
+            for turn in std::mem::take(&mut self.turns) {
+                self.end(turn, false)?;
+            }
+            solving.work(time)?;
+        }
         let has_helped = solving.tally().new_inputs > inputs_before;
         stall.solver_ended(self.started.elapsed(), has_helped);
+        Ok(())
+    }
+
+    /// Builds one more target in the place of one worker. It may not have the time, which is no error.
+    fn build_for_solver(&mut self, solving: &mut Solving, stall: &Stall) -> Result<()> {
+        let Some(limit) = stall.time_to_build(self.started.elapsed()) else {
+            return Ok(());
+        };
+        if let Some(turn) = self.turns.pop() {
+            self.end(turn, false)?;
+        }
+        self.display
+            .status("Building", "a target for solving, as coverage has stalled");
+        if let Err(error) = solving.build_next(Some(limit)) {
+            process::check_interrupt()?;
+            console::detail("Skipping", format_args!("the solver: {error:#}"));
+        }
         Ok(())
     }
 

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+/// Few targets build for the solver in less.
+const SHORTEST_BUILD: Duration = Duration::from_secs(20);
+
 pub struct Stall {
     budget: Duration,
     edges: u64,
@@ -33,9 +36,18 @@ impl Stall {
             self.since = elapsed;
         }
         let turn = (self.budget / 10).clamp(Duration::from_secs(2), Duration::from_secs(60));
-        // Fuzzing needs the end, to go on from what the solver found.
-        let left = self.budget.checked_sub(elapsed + self.budget / 20)?;
-        (elapsed > self.since + self.patience).then_some(turn.min(left))
+        let time = turn.min(self.time_left(elapsed));
+        (elapsed > self.since + self.patience && !time.is_zero()).then_some(time)
+    }
+
+    /// For the solver. Fuzzing needs the end, to go on from what that has found.
+    pub fn time_left(&self, elapsed: Duration) -> Duration {
+        self.budget.saturating_sub(elapsed + self.budget / 20)
+    }
+
+    /// How long a build may take, if one is still worth starting.
+    pub fn time_to_build(&self, elapsed: Duration) -> Option<Duration> {
+        Some(self.time_left(elapsed) / 2).filter(|limit| *limit >= SHORTEST_BUILD)
     }
 
     pub fn solver_ended(&mut self, elapsed: Duration, has_helped: bool) {
@@ -45,5 +57,33 @@ impl Stall {
         } else {
             self.patience * 2
         };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const fn seconds(count: u64) -> Duration {
+        Duration::from_secs(count)
+    }
+
+    #[test]
+    fn the_solver_waits_for_a_stall_and_twice_as_long_after_a_failure() {
+        let mut stall = Stall::new(seconds(100));
+        assert_eq!(stall.solver_time(seconds(10), 1000), None);
+        assert_eq!(stall.solver_time(seconds(16), 1005), Some(seconds(10)));
+        stall.solver_ended(seconds(26), false);
+        assert_eq!(stall.solver_time(seconds(35), 1005), None);
+        assert_eq!(stall.solver_time(seconds(92), 1005), Some(seconds(3)));
+    }
+
+    #[test]
+    fn a_short_search_builds_nothing_for_the_solver() {
+        assert_eq!(Stall::new(seconds(30)).time_to_build(seconds(2)), None);
+        assert_eq!(
+            Stall::new(seconds(60)).time_to_build(seconds(7)),
+            Some(seconds(25))
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! Which branch to try next. Time is shared among edges, and one that no input takes gets most.
+//! Which branch to try next. Time is shared among edges. Most goes to one that many inputs come to, and none takes.
 
 use crate::model::shared::trace::{Edge, Step, StepKind, Trace};
 use std::collections::{BTreeMap, HashSet, VecDeque};
@@ -12,6 +12,9 @@ const MAX_VISITS: u32 = 72;
 const MAX_WAITING: usize = 200;
 /// After so many answers in a row that reach nothing new, other paths to known places are no longer sought.
 const PATIENCE: u32 = 1500;
+
+/// A branch that so many inputs have come to has resisted mutation.
+const OFTEN: u32 = 8;
 
 /// Z3's time for a query. The later ones are only for an edge that nothing takes.
 const TIMEOUTS: [Duration; 3] = [
@@ -50,6 +53,8 @@ struct Goal {
     /// The others, and those that timed out.
     repeated: VecDeque<Attempt>,
     spent: Duration,
+    /// How many of the traced inputs have come to its branch, and gone the other way.
+    passed_by: u32,
 }
 
 impl Goal {
@@ -106,6 +111,12 @@ impl Agenda {
             self.dull_traces += 1;
         } else {
             self.dull_traces = 0;
+        }
+        for step in choices(trace).filter(|step| step.visit == 0) {
+            self.goals
+                .entry(step.edge.opposite())
+                .or_default()
+                .passed_by += 1;
         }
         let mut path = DefaultHasher::new();
         case.hash(&mut path);
@@ -168,12 +179,16 @@ impl Agenda {
 
     /// How much the time that an edge has had counts against it. `None` if it has nothing to try.
     fn handicap(&self, edge: Edge, goal: &Goal) -> Option<u32> {
+        if goal.new.is_empty() && goal.repeated.is_empty() {
+            return None;
+        }
         let handicap = match (self.is_covered(edge), goal.new.is_empty()) {
-            (_, true) if goal.repeated.is_empty() => return None,
             (true, true) if self.dull_traces > PATIENCE => return None,
-            (false, _) => 1,
-            (true, false) => 4,
-            (true, true) => 32,
+            // Mutation may yet take a branch that it has seldom come to.
+            (false, _) if goal.passed_by >= OFTEN => 1,
+            (false, _) => 3,
+            (true, false) => 12,
+            (true, true) => 96,
         };
         Some(if edge.is_in_std() {
             handicap * 4

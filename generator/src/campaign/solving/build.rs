@@ -14,6 +14,7 @@ use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 /// Holds the path of LLVM's library, and makes unitfuzz a linker.
 const LINKER_VAR: &str = "UNITFUZZ_LINK_WITH";
@@ -95,7 +96,13 @@ impl Toolchain {
     }
 
     /// Copies the program into `folder`.
-    pub fn build(&self, project: &Project, target: &str, folder: &Path) -> Result<Program> {
+    pub fn build(
+        &self,
+        project: &Project,
+        target: &str,
+        folder: &Path,
+        limit: Option<Duration>,
+    ) -> Result<Program> {
         let _lock = project.lock_work_dir()?;
         let joined =
             |flag: &str, path: PathBuf| OsString::from_iter([flag.into(), path.into_os_string()]);
@@ -127,7 +134,7 @@ impl Toolchain {
             command
                 .env("CARGO_PROFILE_DEV_LTO", "fat")
                 .env(LINKER_VAR, &self.llvm),
-            None,
+            limit,
         )?)?;
         let built = replay::executable(&build, target).with_context(|| {
             format!(

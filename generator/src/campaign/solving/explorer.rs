@@ -83,6 +83,10 @@ impl<'a> Explorer<'a> {
             .extend(self.new_inputs.iter().cloned());
     }
 
+    pub fn time_spent(&self) -> Duration {
+        self.time_spent
+    }
+
     /// The time that it has had. One with more cases is due more, though not in proportion.
     pub fn weighted_time(&self) -> Duration {
         self.time_spent.div_f64((self.cases.len() as f64).sqrt())

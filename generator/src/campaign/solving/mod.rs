@@ -85,37 +85,71 @@ impl Prerequisites {
 }
 
 pub struct Solving<'a> {
+    toolchain: Toolchain,
+    project: &'a Project,
+    folder: &'a Path,
+    /// Each with its replay program. The one with the most cases is last.
+    unbuilt: Vec<(Chosen<'a>, Program)>,
+    explorers_per_target: usize,
     explorers: Vec<Explorer<'a>>,
     workers: usize,
     rng: Rng,
 }
 
 impl<'a> Solving<'a> {
-    /// `ordinary` has each chosen target's replay program.
-    pub fn prepare(
+    /// `ordinary` has each chosen target's replay program. Nothing is built yet.
+    pub fn new(
         Prerequisites(toolchain): Prerequisites,
         project: &'a Project,
         chosen: &[Chosen<'a>],
         ordinary: &[Program],
-        folder: &Path,
+        folder: &'a Path,
         (workers, seed): (usize, u32),
-    ) -> Result<Solving<'a>> {
-        let mut explorers = Vec::new();
-        for ((target, cases), ordinary) in chosen.iter().zip(ordinary) {
-            console::status("Building", format_args!("{} for solving", target.name));
-            let programs = [
-                ordinary.clone(),
-                toolchain.build(project, &target.name, folder)?,
-            ];
-            for share in shares(target, cases, workers.div_ceil(chosen.len())) {
-                explorers.push(Explorer::new(project, target, share, programs.clone()));
-            }
-        }
-        Ok(Solving {
-            explorers,
+    ) -> Solving<'a> {
+        let mut unbuilt = Vec::from_iter(chosen.iter().cloned().zip(ordinary.iter().cloned()));
+        unbuilt.sort_by_key(|((_, cases), _)| cases.len());
+        Solving {
+            toolchain,
+            project,
+            folder,
+            unbuilt,
+            explorers_per_target: workers.div_ceil(chosen.len()),
+            explorers: Vec::new(),
             workers,
             rng: Rng::new(seed),
-        })
+        }
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.unbuilt.is_empty()
+    }
+
+    pub fn can_work(&self) -> bool {
+        !self.explorers.is_empty()
+    }
+
+    pub fn build_all(&mut self) -> Result<()> {
+        while let Some(((target, _), _)) = self.unbuilt.last() {
+            console::status("Building", format_args!("{} for solving", target.name));
+            self.build_next(None)?;
+        }
+        Ok(())
+    }
+
+    /// After a failure the other targets are given up too.
+    pub fn build_next(&mut self, limit: Option<Duration>) -> Result<()> {
+        let Some(((target, cases), ordinary)) = self.unbuilt.pop() else {
+            return Ok(());
+        };
+        let traced = self
+            .toolchain
+            .build(self.project, &target.name, self.folder, limit);
+        let programs = [ordinary, traced.inspect_err(|_| self.unbuilt.clear())?];
+        for share in shares(target, &cases, self.explorers_per_target) {
+            self.explorers
+                .push(Explorer::new(self.project, target, share, programs.clone()));
+        }
+        Ok(())
     }
 
     pub fn tally(&self) -> Tally {
@@ -137,7 +171,7 @@ impl<'a> Solving<'a> {
     /// Goes on from where it stopped, with what the corpus has gained since. Returns whether work is left.
     pub fn work(&mut self, time: Duration) -> Result<bool> {
         let end = Instant::now() + time;
-        let turn = (time / (2 * self.explorers.len() as u32)).max(SHORTEST_TURN);
+        let longest_turn = time / (2 * self.explorers.len() as u32);
         for explorer in &mut self.explorers {
             explorer.read_corpus(&mut self.rng)?;
         }
@@ -154,6 +188,8 @@ impl<'a> Solving<'a> {
         };
         let take_turns = || {
             while let Some(explorer) = furthest_behind() {
+                // Turns start short, so that no explorer waits long for its first.
+                let turn = explorer.time_spent().min(longest_turn).max(SHORTEST_TURN);
                 if explorer.work(end.min(Instant::now() + turn), end)? {
                     waiting().push(explorer);
                 }
@@ -187,7 +223,8 @@ fn shares(target: &TargetSummary, cases: &[CaseId], workers: usize) -> Vec<Vec<C
     let size = fixed.len().div_ceil(workers).max(1);
     let mut shares: Vec<_> = fixed.chunks(size).map(<[_]>::to_vec).collect();
     if !free.is_empty() {
-        shares.push(free);
+        // Of equals, the last has the first turn.
+        shares.insert(0, free);
     }
     shares
 }
