@@ -93,6 +93,7 @@ pub(crate) fn redirect_hooks() {
     for hook in HOOKS {
         wrap(&format!("__sanitizer_{hook}"));
     }
+    wrap("_ZN6fuzzer7TracePC19ClearInlineCountersEv");
     if counts_allocations() {
         for allocator in ["malloc", "calloc", "realloc"] {
             wrap(allocator);

@@ -56,18 +56,14 @@ impl Table<'_> {
         let _ = fs::remove_file(&canary_copy);
         fs::write(&canary_copy, CANARIES)?;
 
-        let literals: BTreeSet<&String> =
-            self.files.iter().flat_map(|file| &file.literals).collect();
-        let words = list(
-            literals
-                .iter()
-                .filter_map(|literal| word(literal))
-                .take(MAX_LITERALS),
-        );
-        let numbers: BTreeSet<i128> = literals
-            .iter()
-            .filter_map(|literal| number(literal))
-            .collect();
+        let literals = || self.files.iter().flat_map(|file| &file.literals);
+        let mut seen = BTreeSet::new();
+        let [words, test_words] = [false, true].map(|is_in_test| {
+            let own =
+                literals().filter(|own| own.is_in_test == is_in_test && seen.insert(&own.code));
+            list(own.filter_map(|own| word(&own.code)).take(MAX_LITERALS))
+        });
+        let numbers: BTreeSet<i128> = literals().filter_map(|own| number(&own.code)).collect();
         let numbers = list(numbers.iter().take(MAX_LITERALS).map(i128::to_string));
         let functions = Functions::of(&self.files);
         let files = self.files.iter().copied().chain([&canary]);
@@ -85,7 +81,7 @@ impl Table<'_> {
         let table = format!(
             "fuzz_rt::sources::Sources {{ package_dir: {package_dir:?}, env: &{env:?}, package_names: &{names:?},\n\
              test_dependencies: &{test_dependencies:?},\n\
-             canaries: include!({canary_copy:?}),\nfiles: {files},\nfolders: {folders},\nwords: {words},\nnumbers: {numbers} }}"
+             canaries: include!({canary_copy:?}),\nfiles: {files},\nfolders: {folders},\nwords: {words},\ntest_words: {test_words},\nnumbers: {numbers} }}"
         );
         fs::write(path, table)
     }

@@ -1,8 +1,11 @@
 //! How a target tells of a problem: to unitfuzz by a file, or else as a crash.
 
 use crate::report::{self, Frame, Kind, Problem};
-use crate::{Cases, Input, sys};
+use crate::{Cases, Input, libfuzzer, sys};
 use std::path::Path;
+
+/// libFuzzer's own, unless it is given another.
+const CRASH_STATUS: i32 = 77;
 
 /// With a folder for findings, the search goes on. `identity` is the same for the same problem.
 pub fn report<C: Cases>(
@@ -19,18 +22,32 @@ pub fn report<C: Cases>(
         }
         return;
     };
-    if let Err(error) = save(
-        &dir.join(format!("{}-{identity:x}", std::process::id())),
-        problem,
-        input.bytes,
-    ) {
+    let name = format!("{}-{identity:x}", std::process::id());
+    save_or_abort(&dir.join(name), problem, input.bytes);
+}
+
+pub fn save_or_abort(path: &Path, problem: &Problem, input: &[u8]) {
+    if let Err(error) = save(path, problem, input) {
         eprintln!(
-            "error: could not save a finding in {}: {error}",
-            dir.display()
+            "error: could not save a finding as {}: {error}",
+            path.display()
         );
-        eprintln!("{}input: {input:?}", describe(problem));
+        eprintln!("{}", describe(problem));
         std::process::abort();
     }
+}
+
+/// Ends as libFuzzer does after a crash. That would save the input which it has run last.
+pub fn end_with_other_input(problem: &Problem, input: &[u8]) -> ! {
+    let prefix: String = libfuzzer::flag("-artifact_prefix").unwrap_or_default();
+    let path = libfuzzer::flag("-exact_artifact_path")
+        .unwrap_or_else(|| format!("{prefix}crash-{}", sha1_smol::Sha1::from(input).digest()));
+    eprintln!("\n{}", describe(problem));
+    match std::fs::write(&path, input) {
+        Ok(()) => eprintln!("artifact_prefix='{prefix}'; Test unit written to {path}"),
+        Err(error) => eprintln!("error: could not save the input as {path}: {error}"),
+    }
+    sys::process::exit_at_once(libfuzzer::flag("-error_exitcode").unwrap_or(CRASH_STATUS))
 }
 
 fn save(path: &Path, problem: &Problem, input: &[u8]) -> std::io::Result<()> {
@@ -42,8 +59,9 @@ fn save(path: &Path, problem: &Problem, input: &[u8]) -> std::io::Result<()> {
     problem.write(&mut text);
     std::fs::write(path.with_extension("report"), text)?;
     // The input comes last and whole, because unitfuzz watches for it.
-    std::fs::write(path, input)?;
-    std::fs::rename(path, path.with_extension("input"))
+    let unfinished = path.with_extension(std::process::id().to_string());
+    std::fs::write(&unfinished, input)?;
+    std::fs::rename(unfinished, path.with_extension("input"))
 }
 
 pub fn describe(problem: &Problem) -> String {

@@ -65,4 +65,5 @@ pub use harness::{
 pub use once::once;
 #[cfg(feature = "replay")]
 pub use replay::showing;
+pub use search::formats;
 pub use target::Target;

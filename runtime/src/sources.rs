@@ -22,8 +22,9 @@ pub struct Sources {
     pub test_dependencies: &'static [&'static str],
     /// Each panics in the file [`CANARY_FILE`], which is compiled among the package's.
     pub canaries: [fn(); 2],
-    /// Literals of the package and its tests, for the mutator.
+    /// Literals for the mutator, in the order of the source.
     pub words: &'static [&'static [u8]],
+    pub test_words: &'static [&'static [u8]],
     pub numbers: &'static [i128],
 }
 

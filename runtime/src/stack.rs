@@ -160,6 +160,7 @@ mod tests {
         test_dependencies: &["tracker"],
         canaries: [|| {}; 2],
         words: &[],
+        test_words: &[],
         numbers: &[],
     };
 

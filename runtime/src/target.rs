@@ -1,12 +1,14 @@
 //! What a target says of itself.
 
 use crate::excuse::Known;
+use crate::formats::Formatted;
 use crate::sources::Sources;
 use std::sync::OnceLock;
 
 pub struct Target {
     pub sources: &'static Sources,
     pub known: &'static [Known],
+    pub formats: &'static [Formatted],
     /// Cases may run where the kernel cannot confine them, whatever they touch.
     pub allow_unconfined: bool,
 }

@@ -1,7 +1,9 @@
 //! Remembers the last summary, for as long as neither the package's code nor the output changes.
 
 use super::fingerprint::{Fingerprint, TokenLines, add_content};
-use crate::model::{checks, config};
+use crate::model::checks;
+use crate::model::config::{self, Config};
+use crate::model::format::Format;
 use crate::store::cache::{read, write};
 use crate::store::output::{self, CasesFile};
 use crate::store::project::Project;
@@ -15,9 +17,11 @@ const FILE: &str = "summary.json";
 fn key(project: &Project, sources: &Fingerprint) -> Result<String> {
     let mut whole = sources.meaning.clone();
     let record = CasesFile::load(&project.fuzz_dir)?;
+    let formats = Config::load(&project.fuzz_dir)?.formats;
     let own = output::adopted::read_all(&project.fuzz_dir)?
         .into_keys()
-        .chain([config::FILE.into(), checks::FILE.into()]);
+        .chain([config::FILE.into(), checks::FILE.into()])
+        .chain(formats.iter().flat_map(Format::files).cloned());
     for path in record.paths().chain(own) {
         add_content(&mut whole, &project.fuzz_dir.join(path));
     }

@@ -7,13 +7,14 @@ use crate::driver::fates::Listed;
 use crate::driver::scratch::Scratch;
 use crate::driver::suite::{Binary, Request, Suite};
 use crate::driver::verify::{self, Purpose};
-use crate::driver::{api, api_summary, recording};
+use crate::driver::{api, api_summary, formats, recording};
 use crate::emit::{PlainTest, Watched};
 use crate::model::config::Config;
 use crate::model::reason::Reason;
 use crate::model::shared::wire::Limit;
 use crate::model::{Place, TestKind};
 use crate::plan::api::Library;
+use crate::plan::formats::TextInput;
 use crate::plan::{self, Body, Case, Plan};
 use crate::store::output::Generated;
 use crate::store::summary::{CaseSummary, FieldSummary, Seed, Summary, TargetSummary};
@@ -40,7 +41,7 @@ fn generate_for(purpose: Purpose, request: Request) -> Result<(Generated, Option
         previous,
         ..
     } = request;
-    let config = Config::load(&project.fuzz_dir)?;
+    let config = Config::load_whole(&project.fuzz_dir)?;
     let scratch = Scratch::create(project)?;
     console::status(
         "Building",
@@ -104,6 +105,19 @@ fn generate_for(purpose: Purpose, request: Request) -> Result<(Generated, Option
             .targets
             .extend(api_summary::target(project, verified));
     }
+    let of_tests = suite.binaries.iter().zip(&verified.plans);
+    let mut inputs = Vec::from_iter(
+        of_tests.flat_map(|(binary, plan)| TextInput::of_tests(&binary.krate, plan)),
+    );
+    inputs.extend(
+        verified
+            .api
+            .iter()
+            .flat_map(|own| TextInput::of_api(&own.plan)),
+    );
+    let is_whole =
+        !selection.names_targets() && selection.filter.is_none() && library.is_some() == has_api;
+    formats::check(&config.formats, &inputs, &summary, is_whole)?;
     if !summary.targets.is_empty() {
         suite.notebook.close()?;
     }

@@ -6,6 +6,7 @@ pub mod cache;
 mod fates;
 pub mod features;
 pub mod fingerprint;
+mod formats;
 pub mod generate;
 pub mod inputs;
 pub mod notebook;

@@ -2,6 +2,7 @@
 //! output is absolute.
 
 mod api;
+mod formats;
 mod harness;
 mod helpers;
 mod inputs;

@@ -1,14 +1,16 @@
 //! The crate roots and build scripts, from templates.
 
 use super::package::{Package, library_of};
-use super::{ApiTarget, Crate, NOTICE, Target, templates, watching};
+use super::{ApiTarget, Crate, NOTICE, Target, formats, templates, watching};
 use crate::analyze::sources;
 use crate::model::code::{last_name, print, words};
 use crate::model::{API_TARGET, Files, TestKind, relative};
+use crate::plan::formats::TextInput;
 use anyhow::Result;
 use minijinja::{Value, context};
 
 const TARGET: &str = include_str!("../../../templates/target.rs.j2");
+const FORMATS: &str = include_str!("../../../templates/formats.rs.j2");
 const BUILD_SCRIPT: &str = include_str!("../../../templates/build.rs.j2");
 const PACKAGE_BUILD: &str = include_str!("../../../templates/package_build.rs.j2");
 
@@ -43,6 +45,13 @@ pub fn add(krate: &Crate, files: &mut Files) -> Result<()> {
             &format!("fuzz_targets/{API_TARGET}.rs"),
             TARGET,
             api_values(krate, api)?,
+        )?;
+    }
+    if !krate.config.formats.is_empty() {
+        write(
+            formats::FILE,
+            FORMATS,
+            formats::tables(&krate.config.formats),
         )?;
     }
     write("build.rs", BUILD_SCRIPT, build_script_values(krate, ""))?;
@@ -83,6 +92,7 @@ fn target_values(krate: &Crate, target: &Target) -> Result<Value> {
         head,
         cases => cases.collect::<Vec<_>>(),
         known => known_problems(krate),
+        formats => formats::places(&krate.config.formats, &TextInput::of_tests(target.source, target.plan)),
         is_doc => target.kind == TestKind::Doc,
         allow_unconfined => krate.config.allow_unconfined,
     })
@@ -103,6 +113,7 @@ fn api_values(krate: &Crate, ApiTarget { plan, .. }: ApiTarget) -> Result<Value>
         head => "",
         cases => cases.collect::<Vec<_>>(),
         known => known_problems(krate),
+        formats => formats::places(&krate.config.formats, &TextInput::of_api(plan)),
         is_doc => true,
         allow_unconfined => krate.config.allow_unconfined,
     })

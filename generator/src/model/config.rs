@@ -1,5 +1,6 @@
 //! unitfuzz.toml: the user's choices.
 
+use crate::model::format::Format;
 use crate::model::law::Law;
 use crate::model::shared::wire::{Limit, Shape};
 use anyhow::{Context, Result, bail};
@@ -24,6 +25,8 @@ pub struct Config {
     pub accept: Vec<Accept>,
     pub api: ApiSettings,
     pub laws: LawSettings,
+    #[serde(rename = "format")]
+    pub formats: Vec<Format>,
     #[serde(skip)]
     usage: Rc<RefCell<Usage>>,
 }
@@ -94,7 +97,7 @@ pub struct Forced {
     usage: Rc<RefCell<Usage>>,
 }
 
-fn matches(pattern: &str, test: &str) -> bool {
+pub fn matches(pattern: &str, test: &str) -> bool {
     pattern
         .strip_suffix('*')
         .map_or(pattern == test, |start| test.starts_with(start))
@@ -108,6 +111,17 @@ impl Config {
         }
         toml::from_str(&fs_err::read_to_string(&path)?)
             .with_context(|| format!("{} is not valid", path.display()))
+    }
+
+    /// Also reads the grammars and dictionaries that it names.
+    pub fn load_whole(fuzz_dir: &Path) -> Result<Config> {
+        let mut config = Config::load(fuzz_dir)?;
+        for (number, format) in (1..).zip(&mut config.formats) {
+            format
+                .read_files(fuzz_dir)
+                .with_context(|| format!("format {number} of {FILE} cannot be used"))?;
+        }
+        Ok(config)
     }
 
     fn settings(&self, test: &str) -> impl Iterator<Item = (&String, &Settings)> {

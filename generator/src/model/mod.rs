@@ -7,6 +7,7 @@ pub mod code;
 pub mod config;
 mod files;
 pub mod finding;
+pub mod format;
 pub mod law;
 pub mod reason;
 pub mod runs;

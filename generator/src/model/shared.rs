@@ -2,6 +2,8 @@
 // Each side uses its own half of them.
 #![allow(dead_code, unused_imports)]
 
+#[path = "../../../runtime/src/search/formats/grammar.rs"]
+pub mod grammar;
 #[path = "../../../runtime/src/report/mod.rs"]
 pub mod report;
 #[path = "../../../runtime/src/search/rng.rs"]

@@ -16,6 +16,27 @@ pub fn leaves<'s, 'v>(shape: &'s Shape, value: &'v mut Value) -> Vec<(&'s Shape,
     }
 }
 
+/// The text and bytes behind some variants and fields. All items of a list are on one route.
+pub fn texts_on_route(shape: &Shape, value: &Value, route: &[usize]) -> Vec<String> {
+    let behind = |at: usize, part| match route {
+        _ if !matches!(shape, Shape::Tuple(_) | Shape::Choice(_)) => {
+            texts_on_route(shape.item(at), part, route)
+        }
+        [step, ..] if *step != at => Vec::new(),
+        _ => texts_on_route(shape.item(at), part, route.get(1..).unwrap_or_default()),
+    };
+    match value {
+        Value::Text(text) => vec![text.clone()],
+        Value::Bytes(bytes) => vec![String::from_utf8_lossy(bytes).into_owned()],
+        Value::Items(items) => (0..)
+            .zip(items)
+            .flat_map(|(at, item)| behind(at, item))
+            .collect(),
+        Value::Variant(position, fields) => behind(*position, fields),
+        _ => Vec::new(),
+    }
+}
+
 /// The leaves of `values` that are none of the `seed`'s in the same field.
 pub fn new_leaves(shapes: &[Shape], values: &[Value], seed: &[Value]) -> Vec<(Shape, Value)> {
     let owned = |shape, value: &Value| {

@@ -9,6 +9,7 @@ mod case;
 mod conversion;
 mod executor;
 mod facts;
+pub mod formats;
 mod helpers;
 mod inputs;
 mod kept;

@@ -39,6 +39,8 @@ fn is_free(dir: &Path) -> bool {
     let is_leftover =
         |entry: std::fs::DirEntry| LEFTOVERS.iter().any(|name| entry.file_name() == *name);
     match std::fs::read_dir(dir) {
+        // The user has written settings there, and perhaps the files that those name.
+        Ok(_) if dir.join(config::FILE).exists() && !dir.join("Cargo.toml").exists() => true,
         Ok(mut entries) => entries.all(|entry| entry.is_ok_and(is_leftover)),
         Err(error) => error.kind() == io::ErrorKind::NotFound,
     }

@@ -42,7 +42,13 @@ pub struct SourceFile {
     pub undocumented: Vec<String>,
     /// Every name that is called like a function.
     pub called: BTreeSet<String>,
-    pub literals: Vec<String>,
+    pub literals: Vec<Literal>,
+}
+
+pub struct Literal {
+    /// As the source has it.
+    pub code: String,
+    pub is_in_test: bool,
 }
 
 impl SourceFile {
@@ -51,7 +57,7 @@ impl SourceFile {
         let upwards = self
             .literals
             .iter()
-            .map(|literal| text_of(literal))
+            .map(|literal| text_of(&literal.code))
             .filter(|text| text.starts_with("../"));
         upwards
             .map(|text| normalize(&self.path.with_file_name(text)))
@@ -338,7 +344,10 @@ impl Reader<'_> {
                     }
                     self.items(inner.stream(), scope, nested);
                 }
-                (_, TokenTree::Literal(literal)) => self.file.literals.push(literal.to_string()),
+                (_, TokenTree::Literal(literal)) => self.file.literals.push(Literal {
+                    code: literal.to_string(),
+                    is_in_test: scope.is_test,
+                }),
                 _ => {}
             }
         }
@@ -455,7 +464,10 @@ impl Reader<'_> {
                 [TokenTree::Literal(_)]
             );
             if is_literal && is_word(name, "include_str") {
-                self.file.literals.push(path.stream().to_string());
+                self.file.literals.push(Literal {
+                    code: path.stream().to_string(),
+                    is_in_test: true,
+                });
             }
         }
     }

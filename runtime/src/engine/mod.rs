@@ -1,5 +1,6 @@
 //! The entry points that libFuzzer reaches through a target.
 
+mod deep;
 mod problems;
 mod runs;
 mod samples;
@@ -125,10 +126,13 @@ fn new_search<C: Cases>(sources: &Sources) -> Search {
     };
     let options = search::Options {
         words: sources.words,
+        test_words: sources.test_words,
+        formats: target::current().formats,
         numbers: sources.numbers,
         without: settings.without.clone().unwrap_or_default(),
         weighs_cost: settings.weighs_cost,
         on_progress: events::are_heard().then_some(|runs| events::send(Event::Runs(runs))),
+        try_deep: deep::try_input::<C>,
         libfuzzer_mutate: libfuzzer_sys::fuzzer_mutate,
     };
     Search::new(C::ALL.iter().map(describe).collect(), options)

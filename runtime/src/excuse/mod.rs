@@ -7,4 +7,6 @@ mod private;
 
 pub use known::{Known, known};
 pub use panic::{Occasion, of_panic};
-pub use private::{calls_private, forget_private, gives_private, of_private};
+pub use private::{
+    calls_private, forget_private, gives_private, is_about_private_code, of_private,
+};

@@ -32,6 +32,11 @@ pub fn forget_private() {
     IS_SET.store(false, Relaxed);
 }
 
+/// Whether the latest harness has said so.
+pub fn is_about_private_code() -> bool {
+    IS_SET.load(Relaxed)
+}
+
 pub fn of_private(frames: &[Frame]) -> Option<String> {
     let private = *PRIVATE_CODE.try_lock().ok()?;
     let name = match IS_SET.load(Relaxed).then_some(private)? {

@@ -1,16 +1,14 @@
 //! Tells whether a run did anything new. libFuzzer does that one counter at a time, which takes
 //! longer than many harnesses do.
+//!
+//! A case reaches few of a target's counters, so a run clears and reads only the chunks that its case
+//! has hit before. The others keep their counts until a *sweep* reads them all. If that finds one hit,
+//! the inputs since the last sweep run again.
 
-use std::sync::OnceLock;
+use super::counters::{self, CHUNK, Counters, class};
 
-/// Cold code is skipped by blocks, and the rest is compared by chunks.
-const BLOCK: usize = 256;
-const CHUNK: usize = 32;
 /// So many of an input's new features must stay for a smaller input to take its place.
 const FEATURES_KEPT: usize = 16;
-
-/// The address and number of the executable's counters.
-pub static COUNTERS: OnceLock<(usize, usize)> = OnceLock::new();
 
 /// A counter, and how often it was hit as one of libFuzzer's eight classes.
 #[derive(Clone, Copy)]
@@ -22,170 +20,148 @@ pub struct Feature {
 #[derive(Default)]
 pub struct NewCoverage {
     pub features: Vec<Feature>,
-    /// Some counter was hit for the first time, and not only more or less often.
-    pub has_new_edge: bool,
+    /// The counters that were hit for the first time, and not only more or less often.
+    pub edges: Vec<u32>,
+}
+
+impl NewCoverage {
+    pub fn has_new_edge(&self) -> bool {
+        !self.edges.is_empty()
+    }
 }
 
 pub struct Coverage {
-    /// The counters. Instrumented code writes them whenever it runs, be it a package's allocator on
-    /// behalf of this module, so there is never a reference to them.
-    start: *const u8,
+    counters: Counters,
     /// The classes seen so far, for each counter.
-    seen: Vec<u8>,
-}
-
-/// Some of the counters, beside the classes seen for them.
-#[derive(Clone, Copy)]
-struct Part<'a> {
-    /// Valid for as many reads as `seen` is long.
-    start: *const u8,
-    seen: &'a [u8],
-}
-
-/// A bit for each of 1, 2, 3, 4–7, 8–15, 16–31, 32–127 and more. It has no table, so it vectorises.
-#[inline(always)]
-fn class(count: u8) -> u8 {
-    let from = |least: u8, bits: u8| if count >= least { bits } else { 0 };
-    from(1, 1)
-        ^ from(2, 3)
-        ^ from(3, 6)
-        ^ from(4, 12)
-        ^ from(8, 24)
-        ^ from(16, 48)
-        ^ from(32, 96)
-        ^ from(128, 192)
-}
-
-impl Part<'_> {
-    /// It reads whole words, so it needs a multiple of eight counters.
-    #[inline(always)]
-    fn is_hit(self) -> bool {
-        // SAFETY: each of these words is in bounds.
-        let word = |index| unsafe { self.start.cast::<u64>().add(index).read_unaligned() };
-        (0..self.seen.len() / 8).fold(0, |any, index| any | word(index)) != 0
-    }
-
-    #[inline(always)]
-    fn has_unseen_class(self) -> bool {
-        let mut unseen = 0;
-        for (index, seen) in self.seen.iter().enumerate() {
-            // SAFETY: the index is in bounds.
-            let count = unsafe { self.start.add(index).read() };
-            unseen |= class(count) & !seen;
-        }
-        unseen != 0
-    }
-
-    /// Whether any piece of `SIZE` counters was hit and passes the test, or the rest does.
-    #[inline(always)]
-    fn any_hit<const SIZE: usize>(self, test: impl Fn(Part) -> bool) -> bool {
-        let pieces = self.seen.chunks_exact(SIZE);
-        let rest = Part {
-            start: self.start.wrapping_add(pieces.len() * SIZE),
-            seen: pieces.remainder(),
-        };
-        if test(rest) {
-            return true;
-        }
-        let mut start = self.start;
-        for seen in pieces {
-            let piece = Part { start, seen };
-            if piece.is_hit() && test(piece) {
-                return true;
-            }
-            start = start.wrapping_add(SIZE);
-        }
-        false
-    }
-}
-
-#[inline(always)]
-fn scan(all: Part) -> bool {
-    all.any_hit::<BLOCK>(
-        #[inline(always)]
-        |block| {
-            block.any_hit::<CHUNK>(
-                #[inline(always)]
-                |chunk| chunk.has_unseen_class(),
-            )
-        },
-    )
-}
-
-/// On a small package this is a quarter of each run, so it is worth the wider vectors.
-fn has_new_coverage(all: Part) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        unsafe fn scan_wide(all: Part) -> bool {
-            scan(all)
-        }
-        // SAFETY: the processor has the feature.
-        return unsafe { scan_wide(all) };
-    }
-    scan(all)
+    seen: Vec<[u8; CHUNK]>,
+    /// For each case, the chunks that it has hit, in order.
+    watched: Vec<Vec<usize>>,
+    /// That of the latest run.
+    case: usize,
+    /// The inputs since the last sweep, one after the other, and their lengths.
+    unswept: Vec<u8>,
+    lengths: Vec<usize>,
 }
 
 impl Coverage {
-    pub fn of_executable() -> Option<Coverage> {
-        COUNTERS.get().map(|&(start, count)| Coverage {
-            start: start as *const u8,
-            seen: vec![0; count],
-        })
+    pub fn new(counters: Counters, cases: usize) -> Coverage {
+        Coverage {
+            counters,
+            seen: vec![[0; CHUNK]; counters.chunks()],
+            watched: vec![Vec::new(); cases],
+            case: 0,
+            unswept: Vec::new(),
+            lengths: Vec::new(),
+        }
     }
 
-    fn count(&self, index: usize) -> u8 {
-        assert!(index < self.seen.len());
-        // SAFETY: the counters are static, and as many as `seen` is long.
-        unsafe { self.start.add(index).read() }
+    /// The start of a process hits much that no mutant will.
+    pub fn forget_watched(&mut self) {
+        self.watched.fill(Vec::new());
+    }
+
+    /// For the mutant that runs next.
+    pub fn prepare(&mut self, case: usize, input: &[u8]) {
+        let is_watching = case == self.case && !self.watched[case].is_empty();
+        if is_watching && counters::can_spare_clearing() {
+            self.counters.clear(&self.watched[case]);
+            counters::spare_next_clearing();
+        } else {
+            self.start_afresh(case);
+        }
+        self.unswept.extend_from_slice(input);
+        self.lengths.push(input.len());
+    }
+
+    /// For a run before which libFuzzer clears all counters.
+    pub fn start_afresh(&mut self, case: usize) {
+        self.case = case;
+        self.unswept.clear();
+        self.lengths.clear();
+    }
+
+    /// Returns the inputs since the last sweep, if one of them has hit a chunk that was not watched.
+    pub fn sweep(&mut self) -> Vec<Vec<u8>> {
+        let watched = &mut self.watched[self.case];
+        let count = watched.len();
+        let mut position = 0;
+        for chunk in self.counters.hit_chunks() {
+            position += watched[position..]
+                .iter()
+                .take_while(|own| **own < chunk)
+                .count();
+            if watched.get(position) != Some(&chunk) {
+                watched.insert(position, chunk);
+            }
+        }
+        let mut rest = &self.unswept[..];
+        let mut next = |length: &usize| {
+            let input;
+            (input, rest) = rest.split_at(*length);
+            input.to_vec()
+        };
+        let suspects = if watched.len() > count {
+            &self.lengths[..]
+        } else {
+            &[]
+        };
+        let suspects = Vec::from_iter(suspects.iter().map(&mut next));
+        self.start_afresh(self.case);
+        suspects
+    }
+
+    /// Whether libFuzzer will clear all counters before the next run, so that a sweep cannot wait.
+    pub fn is_sweep_due(&self) -> bool {
+        self.watched[self.case].is_empty() || !counters::can_spare_clearing()
+    }
+
+    /// Whether the last run has done anything new in the watched chunks.
+    pub fn has_new(&self) -> bool {
+        self.counters
+            .has_unseen_class(&self.watched[self.case], &self.seen)
+    }
+
+    /// Each watched counter that the last run hit, in order, with its class.
+    fn features(&self) -> impl Iterator<Item = Feature> {
+        let counters = self.counters;
+        self.watched[self.case].iter().flat_map(move |&chunk| {
+            let counts = ((chunk * CHUNK) as u32..).zip(counters.chunk(chunk));
+            counts
+                .filter(|(_, count)| *count != 0)
+                .map(|(counter, count)| Feature {
+                    counter,
+                    class: class(count),
+                })
+        })
     }
 
     /// What the last run did that none before it had.
     pub fn take_new(&mut self) -> Option<NewCoverage> {
-        let all = Part {
-            start: self.start,
-            seen: &self.seen,
-        };
-        if !has_new_coverage(all) {
-            return None;
-        }
         let mut gained = NewCoverage::default();
-        let is_new = |first: &usize| {
-            let seen = &self.seen[*first..self.seen.len().min(first + BLOCK)];
-            let start = self.start.wrapping_add(*first);
-            Part { start, seen }.has_unseen_class()
-        };
-        let blocks: Vec<usize> = (0..self.seen.len()).step_by(BLOCK).filter(is_new).collect();
-        let count = self.seen.len();
-        for index in blocks
-            .into_iter()
-            .flat_map(|first| first..count.min(first + BLOCK))
-        {
-            let class = class(self.count(index));
-            let seen = &mut self.seen[index];
-            if class & !*seen == 0 {
-                continue;
-            }
-            let feature = Feature {
-                counter: index as u32,
-                class,
-            };
+        for feature in Vec::from_iter(self.features()) {
+            let seen = &mut self.seen.as_flattened_mut()[feature.counter as usize];
             if *seen == 0 {
-                gained.has_new_edge = true;
+                gained.edges.push(feature.counter);
                 gained.features.insert(0, feature);
-            } else {
+            } else if feature.class & !*seen != 0 {
                 gained.features.push(feature);
             }
-            *seen |= class;
+            *seen |= feature.class;
         }
         gained.features.truncate(FEATURES_KEPT);
-        Some(gained)
+        (!gained.features.is_empty()).then_some(gained)
+    }
+
+    /// The counters that the last run hit, in order.
+    pub fn edges(&self) -> Vec<u32> {
+        Vec::from_iter(self.features().map(|feature| feature.counter))
     }
 
     pub fn last_run_had(&self, features: &[Feature]) -> bool {
-        features
-            .iter()
-            .all(|feature| class(self.count(feature.counter as usize)) == feature.class)
+        features.iter().all(|feature| {
+            let counter = feature.counter as usize;
+            class(self.counters.chunk(counter / CHUNK)[counter % CHUNK]) == feature.class
+        })
     }
 }
 
@@ -193,26 +169,46 @@ impl Coverage {
 mod tests {
     use super::*;
 
+    /// Counters of its own, and the way to set one.
+    fn counters() -> (Counters, impl Fn(usize, u8)) {
+        let address = vec![0_u8; 300].leak().as_mut_ptr() as usize;
+        // SAFETY: the memory is leaked, and the tests stay inside it.
+        let set = move |counter, count| unsafe { (address as *mut u8).add(counter).write(count) };
+        // SAFETY: as above.
+        (unsafe { counters::register(address, 300) }, set)
+    }
+
     #[test]
     fn a_count_is_new_once_for_each_of_libfuzzers_classes() {
-        let mut counts = [0_u8; 300];
         for counter in [3, 69, 260, 299] {
-            let mut seen = vec![0; counts.len()];
+            let (counters, set) = counters();
+            let mut coverage = Coverage::new(counters, 1);
             let is_new = |count: &u8| {
-                counts[counter] = *count;
-                let mut coverage = Coverage {
-                    start: counts.as_ptr(),
-                    seen: std::mem::take(&mut seen),
-                };
-                let gained = coverage.take_new();
-                seen = coverage.seen;
-                gained.is_some()
+                set(counter, *count);
+                coverage.sweep();
+                let has_new = coverage.has_new();
+                assert_eq!(coverage.take_new().is_some(), has_new);
+                has_new
             };
             assert_eq!(
-                (0..=255).filter(is_new).collect::<Vec<u8>>(),
+                Vec::from_iter((0..=255).filter(is_new)),
                 [1, 2, 3, 4, 8, 16, 32, 128]
             );
-            counts[counter] = 0;
         }
+    }
+
+    #[test]
+    fn a_sweep_names_the_inputs_that_may_have_hit_a_chunk_for_the_first_time() {
+        let (counters, set) = counters();
+        let mut coverage = Coverage::new(counters, 1);
+        coverage.prepare(0, b"input");
+        set(200, 1);
+        assert!(!coverage.has_new());
+        assert_eq!(coverage.sweep(), [b"input"]);
+        assert_eq!(coverage.take_new().unwrap().edges, [200]);
+
+        coverage.prepare(0, b"other");
+        set(201, 1);
+        assert!(coverage.has_new() && coverage.sweep().is_empty());
     }
 }

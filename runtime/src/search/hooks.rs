@@ -1,8 +1,8 @@
 //! Stands between instrumented code and libFuzzer, by the linker's `--wrap`. Most runs have no use
 //! for the operands of their comparisons, so most calls return at once.
 
-use super::coverage::COUNTERS;
 use super::operands::{IS_LOGGING, log_bytes, log_numbers};
+use super::{counters, depth};
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -19,6 +19,9 @@ macro_rules! when_logging {
             #[cold]
             #[inline(never)]
             unsafe extern "C" fn logged($($name: $type),*) {
+                if depth::is_measured() {
+                    return depth::note();
+                }
                 // SAFETY: the arguments are as the compiler's instrumentation documents them.
                 unsafe {
                     $work
@@ -61,9 +64,17 @@ unsafe extern "C" fn counters_init(start: *mut u8, end: *mut u8) {
     unsafe extern "C" {
         fn __real___sanitizer_cov_8bit_counters_init(start: *mut u8, end: *mut u8);
     }
-    COUNTERS.get_or_init(|| (start as usize, end as usize - start as usize));
-    // SAFETY: the same call.
-    unsafe { __real___sanitizer_cov_8bit_counters_init(start, end) }
+    // SAFETY: the counters are static, and the rest is the same call.
+    unsafe {
+        counters::register(start as usize, end as usize - start as usize);
+        __real___sanitizer_cov_8bit_counters_init(start, end)
+    }
+}
+
+/// In the place of libFuzzer's `TracePC::ClearInlineCounters`.
+#[unsafe(export_name = "__wrap__ZN6fuzzer7TracePC19ClearInlineCountersEv")]
+extern "C" fn clear_counters(_this: *mut c_void) {
+    counters::clear_unless_spared();
 }
 
 #[cfg(any(counts_allocations, clippy))]

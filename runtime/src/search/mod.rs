@@ -5,9 +5,16 @@
 //! an entry of the queue here.
 
 mod cost;
+mod counters;
 mod coverage;
+mod depth;
+mod dictionary;
+pub mod formats;
 #[cfg(any(separate_search, clippy))]
 mod hooks;
+mod judging;
+mod lore;
+mod mutants;
 mod mutate;
 mod neighbours;
 mod operands;
@@ -15,6 +22,10 @@ mod options;
 mod queue;
 mod rng;
 mod round;
+mod spot;
+mod study;
+mod studying;
+mod tokens;
 
 pub use cost::{Spent, Weight};
 pub use options::{Case, Options};
@@ -22,20 +33,16 @@ pub use options::{Case, Options};
 use crate::wire::{self, CaseId, Value};
 use cost::{Meter, Rates};
 use coverage::{Coverage, NewCoverage};
-use mutate::{Changes, Donor, Mutator};
+use dictionary::Dictionary;
+use formats::Language;
+use lore::Lore;
+use mutate::Changes;
 use options::Techniques;
 use queue::{Entry, Merit, Queue};
 use rng::Rng;
 use round::{Logging, Round};
 use std::time::{Duration, Instant};
 
-/// libFuzzer sees the coverage of one in so many dull runs. That lets it shrink its inputs, and
-/// notice deep stacks, which only it can.
-const SHOWN_ANYWAY: u64 = 32;
-/// An input that turns the test's loops more often slows every start, and needs a new edge to stay.
-const MANY_STEPS: usize = 2048;
-/// A longer list of calls of the public API needs a new edge too.
-const FEW_CALLS: usize = 6;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Search {
@@ -50,8 +57,12 @@ pub struct Search {
     /// libFuzzer was asked for feedback from comparisons.
     profiles_values: bool,
     neighbours: Vec<Value>,
+    dictionary: Dictionary,
+    languages: Vec<Language>,
+    lore: Lore,
     /// For each case.
     changes: Vec<Changes>,
+    checksum_credit: Vec<u32>,
     rates: Vec<Rates>,
     meter: Option<Meter>,
     /// `None` until libFuzzer has run the corpus.
@@ -79,11 +90,13 @@ impl Search {
         Search {
             queue: Queue::new(cases.len()),
             changes: cases.iter().map(|_| Changes::default()).collect(),
-            coverage: if is_guided {
-                Coverage::of_executable()
-            } else {
-                None
-            },
+            checksum_credit: vec![0; cases.len()],
+            dictionary: Dictionary::new(options.words, options.test_words),
+            languages: options.formats.iter().map(Language::new).collect(),
+            lore: Lore::default(),
+            coverage: counters::of_executable()
+                .filter(|_| is_guided)
+                .map(|own| Coverage::new(own, cases.len())),
             rates: vec![Rates::default(); if options.weighs_cost { cases.len() } else { 0 }],
             cases,
             ids,
@@ -128,9 +141,10 @@ impl Search {
     }
 
     pub fn before_run(&mut self) {
-        let logs = |round: &Round| round.logging != Logging::Off;
-        let is_logged = self.is_mutant_next && self.round.as_ref().is_some_and(logs);
-        operands::set_logging(is_logged || self.profiles_values);
+        let round = self.round.as_ref().filter(|_| self.is_mutant_next);
+        let logging = round.map_or(Logging::Off, |round| round.logging);
+        depth::set_measuring(logging == Logging::Stack);
+        operands::set_logging(logging != Logging::Off || self.profiles_values);
         self.meter = self.options.weighs_cost.then(Meter::start);
     }
 
@@ -140,66 +154,6 @@ impl Search {
         self.runs += 1;
         self.steps = steps;
         self.meter.take().map(|meter| meter.stop(steps))
-    }
-
-    /// Takes the input that has just run into the queue if it did something new. Returns whether
-    /// libFuzzer should look at it.
-    pub fn consider(&mut self, case: usize, input: &[u8]) -> bool {
-        let gained = self.coverage.as_mut().and_then(Coverage::take_new);
-        let merit = |gained: &NewCoverage| {
-            if gained.has_new_edge {
-                Merit::NewEdge
-            } else {
-                Merit::NewCount
-            }
-        };
-        let round = match &self.round {
-            Some(round) if self.is_mutant_next && input == self.mutant => round,
-            // Once the corpus is read, these are the finds of other processes.
-            _ => {
-                if let Some(gained) = &gained {
-                    self.add(case, input, NewCoverage::default(), merit(gained));
-                } else if self.round.is_none() {
-                    self.add(case, input, NewCoverage::default(), Merit::Stored);
-                }
-                return true;
-            }
-        };
-        let Some(coverage) = &self.coverage else {
-            return true;
-        };
-        if self.steps > MANY_STEPS && !gained.as_ref().is_some_and(|gained| gained.has_new_edge) {
-            return false;
-        }
-        let is_call_list = self.is_call_list(case);
-        if is_call_list && gained.as_ref().is_some_and(|gained| !gained.has_new_edge) {
-            // Any call that is repeated changes some count. Such an input may lead on, and is not
-            // worth a file.
-            if round.current[0].length() <= Some(FEW_CALLS) {
-                self.add(case, input, NewCoverage::default(), Merit::NewCount);
-            }
-            return false;
-        }
-        if let Some(gained) = gained {
-            if let Some(entry) = round.entry {
-                self.queue.reward(entry);
-            }
-            let merit = merit(&gained);
-            self.add(case, input, gained, merit);
-            return true;
-        }
-        if let Some(entry) = round.entry.map(|entry| &mut self.queue.entries[entry]) {
-            if input.len() < entry.size
-                && !entry.features.is_empty()
-                && coverage.last_run_had(&entry.features)
-            {
-                entry.size = input.len();
-                entry.values = round.current.clone();
-            }
-        }
-        // libFuzzer prints its progress at each power of two, and counts a few runs that never get here.
-        (self.runs % SHOWN_ANYWAY == 0 && !is_call_list)
-            || self.runs.next_power_of_two() - self.runs < 4
     }
 
     fn is_call_list(&self, case: usize) -> bool {
@@ -243,12 +197,19 @@ impl Search {
     }
 
     fn add(&mut self, case: usize, input: &[u8], gained: NewCoverage, merit: Merit) {
+        if gained.has_new_edge() {
+            self.lore
+                .waiting
+                .push((self.queue.entries.len(), gained.edges));
+        }
         self.queue.add(Entry {
             case,
             values: self.decode(case, input),
             size: input.len(),
             features: gained.features,
             merit,
+            learnt: Vec::new(),
+            trees: None,
         });
     }
 
@@ -259,8 +220,9 @@ impl Search {
         if !self.advance(&data[..size], seed) {
             return unchanged;
         }
-        (0..4)
-            .find_map(|_| self.make_mutant(None, &mut data[..max_size]))
+        let out = &mut data[..max_size];
+        self.make_trial(out)
+            .or_else(|| (0..4).find_map(|_| self.make_mutant(None, out)))
             .unwrap_or(unchanged)
     }
 
@@ -277,7 +239,9 @@ impl Search {
             return 0;
         }
         let donor = (case, self.decode(case, other));
-        self.make_mutant(Some(donor), out).unwrap_or(0)
+        let size = self.make_trial(out);
+        size.or_else(|| self.make_mutant(Some(donor), out))
+            .unwrap_or(0)
     }
 
     fn case_of(&self, input: &[u8]) -> Option<usize> {
@@ -290,25 +254,37 @@ impl Search {
         match &mut self.round {
             None => self.start(offered, seed),
             Some(round) => {
-                if had_mutant && round.logging != Logging::Off && self.techniques.operands {
+                let has_log = matches!(round.logging, Logging::Everything | Logging::Checksums);
+                if had_mutant && has_log && self.techniques.operands {
                     round.follow(
                         operands::take_log(),
                         &self.cases[round.case].fields,
                         &mut self.rng,
                     );
                 }
-                if !round.is_over() && self.cases[round.case].is_active {
+                let Round {
+                    case,
+                    entry,
+                    started,
+                    runs,
+                    ..
+                } = *round;
+                if self.cases[case].is_active && (!round.is_over() || self.sweep(0)) {
                     return true;
                 }
-                self.queue
-                    .charge(round.case, round.entry, round.started.elapsed(), round.runs);
+                self.queue.charge(case, entry, started.elapsed(), runs);
             }
         }
         self.report_progress();
-        let round = self.offered_round(offered).or_else(|| {
+        let study = self
+            .techniques
+            .mutation
+            .then(|| self.study_round())
+            .flatten();
+        let round = study.or_else(|| self.offered_round(offered)).or_else(|| {
             let index = self.queue.choose(&self.cases, &mut self.rng)?;
-            let entry = &self.queue.entries[index];
-            Some(Round::new(entry.case, Some(index), entry.values.clone()))
+            let Entry { case, values, .. } = &self.queue.entries[index];
+            Some(self.new_round(*case, Some(index), values.clone()))
         });
         let is_started = round.is_some();
         if is_started {
@@ -319,6 +295,7 @@ impl Search {
 
     fn start(&mut self, offered: &[u8], seed: u32) {
         self.rng = Rng::new(seed);
+        self.coverage.iter_mut().for_each(Coverage::forget_watched);
         self.neighbours = if self.techniques.sharing {
             neighbours::values()
         } else {
@@ -343,98 +320,7 @@ impl Search {
             Some(_) => self.rng.one_in(4) && offered != self.mutant && !self.queue.is_hog(case),
             None => self.queue.entries.is_empty() || !self.queue.is_hog(case),
         };
-        is_wanted.then(|| Round::new(case, None, self.decode(case, offered)))
-    }
-
-    /// Returns the size of the mutant, if it fits.
-    fn make_mutant(
-        &mut self,
-        crossed: Option<(usize, Vec<Value>)>,
-        out: &mut [u8],
-    ) -> Option<usize> {
-        let Search {
-            round,
-            rng,
-            queue,
-            cases,
-            techniques,
-            ..
-        } = self;
-        let round = round.as_mut()?;
-        let Case { id, fields, .. } = &cases[round.case];
-        round.runs += 1;
-        if !techniques.mutation {
-            round.logging = Logging::Off;
-        } else if let Some((values, logging)) = round.suggested.pop() {
-            round.current = values;
-            round.logging = logging;
-        } else if round.runs == 1
-            && (round.entry.is_some_and(|entry| queue.is_untried(entry)) || rng.one_in(12))
-        {
-            round.logging = Logging::Everything;
-        } else {
-            // Changes pile up for a few runs.
-            if rng.one_in(2) {
-                mutate::restore(&mut round.current, &round.parent);
-            }
-            let parent = Donor {
-                fields,
-                values: &round.parent,
-            };
-            let donor = |entry| Donor::of(entry, cases);
-            let same_case = match queue.of_case(round.case, rng) {
-                Some(entry) if techniques.crossover => donor(entry),
-                _ => parent,
-            };
-            let any_case = match (&crossed, rng.pick(&self.neighbours)) {
-                (Some((case, values)), _) => Donor {
-                    fields: &cases[*case].fields,
-                    values,
-                },
-                (None, Some(value)) if rng.one_in(3) => Donor::of_bytes(value),
-                _ => rng
-                    .pick(&queue.entries)
-                    .filter(|entry| techniques.sharing && entry.case != round.case)
-                    .map_or(same_case, donor),
-            };
-            let mut mutator = Mutator {
-                rng,
-                options: &self.options,
-                techniques: *techniques,
-                parent,
-                same_case,
-                any_case,
-                changes: &self.changes[round.case],
-            };
-            if crossed.is_some() {
-                mutator.cross(&mut round.current)
-            } else {
-                mutator.case(&mut round.current)
-            }
-            round.logging = if rng.one_in(64) {
-                Logging::Checksums
-            } else {
-                Logging::Off
-            };
-        }
-        wire::encode_into(
-            &mut self.mutant,
-            *id,
-            fields.iter().map(|field| &field.shape).zip(&round.current),
-        );
-        let is_allowed = |(field, value): (&wire::Layout, &Value)| {
-            field
-                .limit
-                .is_none_or(|limit| limit.allows_length(value.length().unwrap_or(0)))
-        };
-        let size = self.mutant.len();
-        if size > out.len() || !fields.iter().zip(&round.current).all(is_allowed) {
-            mutate::restore(&mut round.current, &round.parent);
-            return None;
-        }
-        out[..size].copy_from_slice(&self.mutant);
-        self.is_mutant_next = true;
-        Some(size)
+        is_wanted.then(|| self.new_round(case, None, self.decode(case, offered)))
     }
 
     /// libFuzzer prints its own count ever more seldom.

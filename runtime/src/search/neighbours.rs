@@ -39,7 +39,7 @@ pub fn values() -> Vec<Value> {
 }
 
 /// Their layouts are not known here, so this takes whatever follows a length that fits.
-fn strings(input: &[u8]) -> Vec<Vec<u8>> {
+pub fn strings(input: &[u8]) -> Vec<Vec<u8>> {
     let mut rest = wire::split(input).map_or(&[][..], |(_, fields)| fields);
     let mut found = Vec::new();
     while let Some((length, after)) = rest.split_first_chunk() {

@@ -1,7 +1,8 @@
 //! Logs what a run compares, and puts the other operand where the input has the one.
 
-use super::mutate::{MAX_LENGTH, as_bytes};
+use super::mutate::MAX_LENGTH;
 use super::rng::Rng;
+use super::spot::as_bytes;
 use crate::wire::{IntType, Shape, Value};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};

@@ -1,5 +1,7 @@
 //! What a search is given.
 
+use super::dictionary::Word;
+use super::formats::Formatted;
 use crate::wire::{CaseId, Layout};
 
 pub struct Case {
@@ -10,13 +12,17 @@ pub struct Case {
 
 pub struct Options {
     /// The literals of the package and its tests.
-    pub words: &'static [&'static [u8]],
+    pub words: &'static [Word],
+    pub test_words: &'static [Word],
     pub numbers: &'static [i128],
+    pub formats: &'static [Formatted],
     /// The names of the techniques to do without.
     pub without: String,
     pub weighs_cost: bool,
     /// Is told the number of runs every so often.
     pub on_progress: Option<fn(u64)>,
+    /// Runs an input that may overflow the stack. The number is the same for the same recursion.
+    pub try_deep: fn(&[u8], usize),
     pub libfuzzer_mutate: fn(&mut [u8], usize, usize) -> usize,
 }
 
@@ -28,6 +34,9 @@ pub struct Techniques {
     pub operands: bool,
     pub grammar: bool,
     pub dictionary: bool,
+    pub outlines: bool,
+    pub lengths: bool,
+    pub depth: bool,
     /// Values from other inputs of the same case.
     pub crossover: bool,
     /// Values from other cases and targets.
@@ -43,6 +52,9 @@ impl Techniques {
             operands: has("operands"),
             grammar: has("grammar"),
             dictionary: has("dictionary"),
+            outlines: has("outlines"),
+            lengths: has("lengths"),
+            depth: has("depth"),
             crossover: has("crossover"),
             sharing: has("sharing"),
             mutation: has("mutation"),

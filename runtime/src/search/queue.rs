@@ -2,9 +2,12 @@
 //! would take all the time; here it is time that is shared.
 
 use super::coverage::Feature;
+use super::formats::Tree;
+use super::lore::Learnt;
 use super::options::Case;
 use super::rng::Rng;
 use crate::wire::Value;
+use std::rc::Rc;
 use std::time::Duration;
 
 /// The most needy of so many is chosen.
@@ -28,6 +31,9 @@ pub struct Entry {
     /// What it was the first to do. Empty for one that no smaller input may replace.
     pub features: Vec<Feature>,
     pub merit: Merit,
+    pub learnt: Vec<Rc<Learnt>>,
+    /// `None` until its values have been parsed with the user's grammars.
+    pub trees: Option<Rc<[Tree]>>,
 }
 
 #[derive(Clone, Default)]
@@ -71,6 +77,10 @@ impl Queue {
         }
         self.served.push(0);
         self.entries.push(entry);
+    }
+
+    pub fn spent(&self) -> Duration {
+        self.spent
     }
 
     pub fn set_extra_parts(&mut self, case: usize, parts: usize) {
@@ -170,6 +180,8 @@ mod tests {
                 size: 0,
                 features: Vec::new(),
                 merit: Merit::NewEdge,
+                learnt: Vec::new(),
+                trees: None,
             });
         }
         for _ in 0..10_000 {

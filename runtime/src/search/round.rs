@@ -1,8 +1,11 @@
 //! One input's turn: the mutants that are made of it.
 
+use super::formats::Tree;
 use super::operands::Comparison;
 use super::rng::Rng;
+use super::study::Study;
 use crate::wire::{Layout, Value};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 const SHORTEST: Duration = Duration::from_micros(150);
@@ -17,6 +20,14 @@ pub enum Logging {
     Everything,
     /// Mend a checksum that the last change broke.
     Checksums,
+    /// Nothing. They only show how deep the stack gets.
+    Stack,
+}
+
+pub struct Suggestion {
+    pub values: Vec<Value>,
+    pub logging: Logging,
+    pub mends_checksum: bool,
 }
 
 pub struct Round {
@@ -28,7 +39,15 @@ pub struct Round {
     pub current: Vec<Value>,
     pub logging: Logging,
     /// Mutants that comparisons suggested.
-    pub suggested: Vec<(Vec<Value>, Logging)>,
+    pub suggested: Vec<Suggestion>,
+    /// Mutants that have to run again, for their coverage.
+    pub repeats: Vec<Vec<Value>>,
+    /// The parent's spots that have a format.
+    pub trees: Option<Rc<[Tree]>>,
+    /// It makes the mutants, for as long as it lasts.
+    pub study: Option<Study>,
+    /// The mutant that runs has a mended checksum.
+    pub is_mended: bool,
     pub started: Instant,
     pub runs: u32,
 }
@@ -44,6 +63,10 @@ impl Round {
             current,
             logging: Logging::Off,
             suggested,
+            repeats: Vec::new(),
+            trees: None,
+            study: None,
+            is_mended: false,
             started: Instant::now(),
             runs: 0,
         }
@@ -52,7 +75,8 @@ impl Round {
     pub fn is_over(&self) -> bool {
         // Reading the clock takes as long as a quick harness does.
         let is_due = self.runs < 3 || self.runs % 8 == 0;
-        is_due && self.runs > 0 && {
+        let is_busy = self.runs == 0 || self.study.is_some() || !self.repeats.is_empty();
+        is_due && !is_busy && {
             let is_done = self.runs >= ENOUGH_RUNS && self.suggested.is_empty();
             self.started.elapsed() > if is_done { SHORTEST } else { LONGEST }
         }
@@ -60,9 +84,10 @@ impl Round {
 
     /// Makes mutants of the current one from what it compared.
     pub fn follow(&mut self, mut log: Vec<Comparison>, fields: &[Layout], rng: &mut Rng) {
-        let (wanted, then) = match self.logging {
-            Logging::Everything => (16, Logging::Checksums),
-            _ => (2, Logging::Off),
+        let wanted = if self.logging == Logging::Everything {
+            16
+        } else {
+            2
         };
         let has_checksum = log.iter().any(Comparison::may_be_checksum);
         log.retain(|comparison| {
@@ -82,13 +107,21 @@ impl Round {
                 if let Some(limit) = fields[index].limit {
                     fields[index].shape.fit(&mut values[index], limit);
                 }
-                let then = if rng.one_in(if has_checksum { 2 } else { 16 }) {
-                    then
+                let mends_checksum = self.logging == Logging::Checksums;
+                let is_logged = rng.one_in(if has_checksum {
+                    2 + usize::from(mends_checksum)
                 } else {
-                    Logging::Off
-                };
-                self.suggested
-                    .push((std::mem::replace(&mut values, self.current.clone()), then));
+                    16
+                });
+                self.suggested.push(Suggestion {
+                    values: std::mem::replace(&mut values, self.current.clone()),
+                    logging: if is_logged {
+                        Logging::Checksums
+                    } else {
+                        Logging::Off
+                    },
+                    mends_checksum,
+                });
             }
         }
     }

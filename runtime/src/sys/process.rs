@@ -20,6 +20,54 @@ pub fn replace_with(command: &mut Command) -> std::io::Error {
     command.exec()
 }
 
+/// How a copy of this process has ended.
+pub enum Ending {
+    Answers(bool),
+    InvalidAccess,
+    Other,
+}
+
+/// Does some work in a fork, which has only this thread, and waits for it.
+pub fn in_a_copy(limit: std::time::Duration, work: impl FnOnce() -> bool) -> Ending {
+    const YES: i32 = 3;
+    let no_core = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    let mut status = 0;
+    // SAFETY: the pointers are to live values. If the child meets a lock that another thread held, its alarm ends it.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::setrlimit(libc::RLIMIT_CORE, &no_core);
+            for signal in [
+                libc::SIGSEGV,
+                libc::SIGBUS,
+                libc::SIGABRT,
+                libc::SIGILL,
+                libc::SIGALRM,
+                libc::SIGINT,
+            ] {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            super::signals::set_alarm(limit);
+            exit_at_once(if work() { YES } else { 0 });
+        }
+        while child > 0 && libc::waitpid(child, &mut status, 0) < 0 {
+            if std::io::Error::last_os_error().kind() != std::io::ErrorKind::Interrupted {
+                return Ending::Other;
+            }
+        }
+    }
+    if libc::WIFEXITED(status) {
+        Ending::Answers(libc::WEXITSTATUS(status) == YES)
+    } else if [libc::SIGSEGV, libc::SIGBUS].contains(&libc::WTERMSIG(status)) {
+        Ending::InvalidAccess
+    } else {
+        Ending::Other
+    }
+}
+
 /// Whether this user has a process with the id.
 pub fn exists(id: i32) -> bool {
     // SAFETY: signal 0 only asks.

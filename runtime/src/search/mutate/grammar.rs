@@ -1,65 +1,19 @@
-//! Mutation by the structure that text shows of itself: tokens, bracketed or quoted regions, and
-//! the segments between delimiters. The other inputs of a field are all the grammar that there is.
+//! Mutation by tokens, bracketed or quoted regions, and the segments between delimiters. The other
+//! inputs of a field are all the grammar that there is.
 
 use super::Mutator;
 use super::text::replace;
+use crate::search::tokens::{Class, class, closing, region_from, token_at};
 use std::ops::Range;
-
-const BRACKETS: &[(u8, u8)] = &[
-    (b'(', b')'),
-    (b'[', b']'),
-    (b'{', b'}'),
-    (b'<', b'>'),
-    (b'"', b'"'),
-    (b'\'', b'\''),
-];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Letter,
-    Digit,
-    Space,
-    Sign,
-}
 
 /// A sort of piece. Two of one sort can likely stand for each other.
 #[derive(Clone, Copy)]
 enum Sort {
     Token(Class),
-    Region(u8, u8),
+    /// It starts with this bracket.
+    Region(u8),
     /// It ends with this delimiter, or with the text.
     Segment(u8),
-}
-
-fn class(byte: u8) -> Class {
-    match byte {
-        b'0'..=b'9' => Class::Digit,
-        b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.. => Class::Letter,
-        b' ' | b'\t' | b'\r' | b'\n' => Class::Space,
-        _ => Class::Sign,
-    }
-}
-
-pub fn token_at(text: &[u8], at: usize) -> Range<usize> {
-    let Some(own) = text.get(at).map(|byte| class(*byte)) else {
-        return at..at;
-    };
-    let is_alike = |byte: &&u8| own != Class::Sign && class(**byte) == own;
-    at - text[..at].iter().rev().take_while(is_alike).count()
-        ..at + 1 + text[at + 1..].iter().take_while(is_alike).count()
-}
-
-fn region_from(text: &[u8], start: usize, open: u8, close: u8) -> Option<Range<usize>> {
-    let mut depth = 1;
-    let closes = |byte: &u8| {
-        depth += if *byte == close {
-            -1
-        } else {
-            i32::from(*byte == open)
-        };
-        depth == 0
-    };
-    Some(start..start + 2 + text[start + 1..].iter().position(closes)?)
 }
 
 impl Mutator<'_> {
@@ -72,12 +26,10 @@ impl Mutator<'_> {
     }
 
     fn some_sort(&mut self, text: &[u8]) -> Option<Sort> {
-        let opened_by = |byte: u8| BRACKETS.iter().find(|(open, _)| *open == byte);
         let found = match self.rng.below(3) {
             0 => self
-                .some_place(text, |byte| opened_by(byte).is_some())
-                .and_then(|at| opened_by(text[at]))
-                .map(|&(open, close)| Sort::Region(open, close)),
+                .some_place(text, |byte| closing(byte).is_some())
+                .map(|at| Sort::Region(text[at])),
             1 => None,
             _ => return self.rng.pick(text).map(|byte| Sort::Token(class(*byte))),
         };
@@ -94,12 +46,7 @@ impl Mutator<'_> {
                 text,
                 self.some_place(text, |byte| class(byte) == wanted)?,
             )),
-            Sort::Region(open, close) => region_from(
-                text,
-                self.some_place(text, |byte| byte == open)?,
-                open,
-                close,
-            ),
+            Sort::Region(open) => region_from(text, self.some_place(text, |byte| byte == open)?),
             Sort::Segment(delimiter) => {
                 let at = self.rng.below(text.len());
                 let start = text[..at]

@@ -2,15 +2,20 @@
 
 mod calls;
 mod grammar;
+mod learnt;
 mod number;
 mod text;
+mod tree;
 
 pub use calls::{Changes, is_call_list};
-pub use text::{MAX_LENGTH, as_bytes};
+pub use text::MAX_LENGTH;
 
+use super::dictionary::Dictionary;
+use super::lore::Lore;
 use super::options::{Case, Options, Techniques};
 use super::queue::Entry;
 use super::rng::Rng;
+use super::spot::as_bytes;
 use crate::wire::{Layout, Shape, Value};
 
 const MAX_ITEMS: usize = 256;
@@ -46,6 +51,8 @@ pub struct Mutator<'a> {
     pub rng: &'a mut Rng,
     pub options: &'a Options,
     pub techniques: Techniques,
+    pub dictionary: &'a Dictionary,
+    pub lore: &'a Lore,
     /// The input before any change, another of its case, and one of any case.
     pub parent: Donor<'a>,
     pub same_case: Donor<'a>,
@@ -244,10 +251,7 @@ impl<'a> Mutator<'a> {
             (_, Value::Bool(flag)) => *flag = !*flag,
             (_, Value::Char(character)) => *character = self.character(),
             (_, Value::Text(text)) => as_bytes(text, |bytes| self.text(bytes)),
-            (_, Value::Bytes(bytes)) if self.rng.one_in(if is_textual(bytes) { 8 } else { 2 }) => {
-                self.binary(bytes)
-            }
-            (_, Value::Bytes(bytes)) => self.text(bytes),
+            (_, Value::Bytes(bytes)) => self.text_or_binary(bytes),
             (Shape::Option(_), Value::Items(items)) if items.is_empty() => {
                 items.push(self.fresh(shape.item(0)))
             }
@@ -336,14 +340,6 @@ impl<'a> Mutator<'a> {
     }
 }
 
-fn is_textual(bytes: &[u8]) -> bool {
-    bytes.len() > 4
-        && bytes
-            .iter()
-            .take(16)
-            .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -352,11 +348,14 @@ mod tests {
     /// Each mutant of a chain that starts anew every few steps.
     fn mutants(fields: &[Layout], seed: &[Value], same_case: &[Value]) -> Vec<Vec<Value>> {
         let options = Options {
-            words: &[b"null"],
+            words: &[],
+            test_words: &[],
+            formats: &[],
             numbers: &[77],
             without: String::new(),
             weighs_cost: false,
             on_progress: None,
+            try_deep: |_, _| {},
             libfuzzer_mutate: |_, size, _| size,
         };
         let parent = Donor {
@@ -371,6 +370,8 @@ mod tests {
         let mut mutator = Mutator {
             rng,
             options: &options,
+            dictionary: &Dictionary::new(&[b"null"], &[]),
+            lore: &Lore::default(),
             techniques: Techniques::without(""),
             parent,
             same_case,

@@ -1,25 +1,13 @@
 //! Text and bytes.
 
 use super::Mutator;
+use crate::search::dictionary::Dictionary;
+use crate::search::tokens::is_textual;
 use crate::wire::IntType;
 use std::ops::Range;
 
 /// Fields grow to this, or stay as long as their seed.
 pub const MAX_LENGTH: usize = 4096;
-
-/// Edits text as bytes, then drops whatever is no longer UTF-8.
-pub fn as_bytes<T>(text: &mut String, edit: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-    let mut bytes = std::mem::take(text).into_bytes();
-    let result = edit(&mut bytes);
-    *text = String::from_utf8(bytes).unwrap_or_else(|broken| {
-        broken
-            .as_bytes()
-            .utf8_chunks()
-            .map(|chunk| chunk.valid())
-            .collect()
-    });
-    result
-}
 
 pub(super) fn replace(bytes: &mut Vec<u8>, range: Range<usize>, with: &[u8]) {
     let old_length = bytes.len();
@@ -102,21 +90,7 @@ impl Mutator<'_> {
                 part,
                 self.character().encode_utf8(&mut [0; 4]).as_bytes(),
             ),
-            4..9 if self.techniques.dictionary => {
-                let place = if self.rng.one_in(2) {
-                    part
-                } else {
-                    super::grammar::token_at(bytes, part.start)
-                };
-                replace(
-                    bytes,
-                    place,
-                    self.rng
-                        .pick(self.options.words)
-                        .copied()
-                        .unwrap_or_default(),
-                )
-            }
+            4..9 if self.techniques.dictionary => self.word(self.dictionary, bytes),
             9 | 10 => self.number_in_text(bytes),
             11 => self.hex_in_text(bytes),
             12 => bytes.truncate(part.start),
@@ -132,6 +106,25 @@ impl Mutator<'_> {
             18..26 if self.techniques.grammar => self.by_grammar(bytes),
             _ => self.libfuzzer_mutate(bytes, MAX_LENGTH.min(bytes.len() + 32)),
         }
+    }
+
+    pub(super) fn text_or_binary(&mut self, bytes: &mut Vec<u8>) {
+        if self.rng.one_in(if is_textual(bytes) { 8 } else { 2 }) {
+            self.binary(bytes)
+        } else {
+            self.text(bytes)
+        }
+    }
+
+    /// Mostly in place of a token of the word's own sort.
+    pub(super) fn word(&mut self, dictionary: &Dictionary, bytes: &mut Vec<u8>) {
+        let part = self.part(bytes.len());
+        let (place, word) = if part.start == bytes.len() || self.rng.one_in(3) {
+            (part, dictionary.any(self.rng))
+        } else {
+            dictionary.in_place_of(bytes, part.start, self.rng)
+        };
+        replace(bytes, place, word)
     }
 
     /// Rewrites a run of digits, or adds one.
@@ -214,7 +207,7 @@ impl Mutator<'_> {
     }
 
     /// Treats a few bytes as an integer, or fills a run with one value.
-    pub(super) fn binary(&mut self, bytes: &mut Vec<u8>) {
+    fn binary(&mut self, bytes: &mut Vec<u8>) {
         let width = self.rng.one_of(&[1, 1, 2, 4, 8]);
         let start = self.rng.below(bytes.len() + 1);
         let overwritten = if self.rng.one_in(4) { 0 } else { width };

@@ -4,7 +4,6 @@ mod printed;
 
 use crate::campaign::sanitizer;
 use crate::driver::surroundings::Environment;
-use crate::model::API_TARGET;
 use crate::model::shared::report::Event;
 use crate::model::shared::settings::{History, Settings};
 use crate::model::shared::wire::CaseId;
@@ -132,10 +131,8 @@ impl Fuzzer {
         if !cfg!(all(target_os = "linux", target_env = "gnu")) {
             command.arg("-reduce_inputs=0");
         }
-        // With that many features, its weights take longer to keep than the corpus takes to run.
-        if self.name == API_TARGET {
-            command.arg("-entropic=0");
-        }
+        // The runtime chooses most inputs, so libFuzzer's weights would cost more than they bring.
+        command.arg("-entropic=0");
         command.args([
             format!("-seed={seed}"),
             format!("-max_len={}", MIN_MAX_LEN.max(self.largest_seed * 2)),
