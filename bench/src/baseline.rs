@@ -6,7 +6,7 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const DIR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/baselines");
+pub const DIR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/baselines");
 
 pub struct Baseline<'a> {
     subject: &'a Subject<'a>,
@@ -16,10 +16,13 @@ pub struct Baseline<'a> {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn build(subject: &'a Subject, name: &str) -> Result<Self> {
+    /// None of its targets is built yet.
+    pub fn of(subject: &'a Subject, name: &str) -> Result<Self> {
         let files = fs_err::read_dir(Path::new(DIR).join("src/bin"))?.flatten();
         let names = files.filter_map(|file| Some(file.path().file_stem()?.to_str()?.to_owned()));
-        let mut targets: Vec<String> = names.filter(|target| target.starts_with(name)).collect();
+        let mut targets: Vec<String> = names
+            .filter(|target| target.starts_with(&name.replace('-', "_")))
+            .collect();
         targets.sort();
         let baseline = Baseline {
             subject,
@@ -27,6 +30,11 @@ impl<'a> Baseline<'a> {
             folder: subject.dir.with_file_name(format!("{name}-baseline")),
         };
         fs_err::create_dir_all(&baseline.folder)?;
+        Ok(baseline)
+    }
+
+    pub fn build(subject: &'a Subject, name: &str) -> Result<Self> {
+        let baseline = Baseline::of(subject, name)?;
         baseline
             .targets
             .iter()
@@ -50,7 +58,7 @@ impl<'a> Baseline<'a> {
         self.folder.join(target)
     }
 
-    fn corpus(&self, target: &str) -> PathBuf {
+    pub fn corpus(&self, target: &str) -> PathBuf {
         self.folder.join(format!("{target}-corpus"))
     }
 

@@ -6,6 +6,7 @@ mod conversion;
 mod cost;
 mod coverage;
 mod diff;
+mod engines;
 mod findings;
 mod hard_bugs;
 mod history;
@@ -13,7 +14,11 @@ mod known_panics;
 mod laws;
 mod layouts;
 mod memory;
+#[allow(dead_code)]
+#[path = "../../runtime/src/search/neighbours.rs"]
+mod neighbours;
 mod ranks;
+mod rivals;
 mod scale;
 mod search;
 mod solve;
@@ -22,6 +27,9 @@ mod solve;
 mod source;
 mod subject;
 mod throughput;
+#[allow(dead_code, unused_imports)]
+#[path = "../../runtime/src/wire/mod.rs"]
+mod wire;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
@@ -94,8 +102,12 @@ enum Table {
     Findings,
     /// How well their ranks agree with labels.tsv. With `--seconds 0`, those of the last run
     Ranks,
-    /// Speed and coverage, against conventional targets
+    /// Calls a second, against conventional targets
+    Speed,
+    /// Coverage, against the same
     Search,
+    /// Coverage, against the targets that crates ship, with seeds and a dictionary
+    Rivals,
     /// Coverage without each technique of the search
     Techniques,
     /// Ten releases of one crate in one repository
@@ -120,6 +132,10 @@ pub struct Bench {
 }
 
 impl Bench {
+    fn wants(&self, name: &str) -> bool {
+        self.crates.is_empty() || self.crates.iter().any(|own| own == name)
+    }
+
     /// The chosen rows of a list, whose first column is the crate.
     fn rows(&self, list: &'static str) -> Vec<Vec<&'static str>> {
         let rows = list
@@ -251,6 +267,7 @@ fn main() -> Result<()> {
                 | Table::Findings
                 | Table::Ranks
                 | Table::Gen
+                | Table::Rivals
         ),
     };
     match table {
@@ -270,7 +287,9 @@ fn main() -> Result<()> {
         Table::Sanitizer => memory::sanitizer(&bench),
         Table::Api => api::table(&bench),
         Table::Layouts => layouts::table(&bench),
+        Table::Speed => search::speed(&bench),
         Table::Search => search::table(&bench),
+        Table::Rivals => rivals::table(&bench),
         Table::Techniques => search::techniques(&bench),
         Table::History => history::table(&bench)?,
         Table::Solve => solve::table(&bench),

@@ -1,4 +1,4 @@
-//! The `search` and `techniques` tables: unitfuzz against conventional targets, and against itself.
+//! The `search`, `speed` and `techniques` tables: unitfuzz against conventional targets, and against itself.
 
 use crate::baseline::Baseline;
 use crate::coverage::{self, Lines};
@@ -42,7 +42,7 @@ const TECHNIQUES: &[&str] = &[
 fn chosen(bench: &Bench) -> Vec<&'static (&'static str, &'static str, Pair)> {
     CRATES
         .iter()
-        .filter(|(name, ..)| bench.crates.is_empty() || bench.crates.iter().any(|own| own == name))
+        .filter(|(name, ..)| bench.wants(name))
         .collect()
 }
 
@@ -74,13 +74,27 @@ pub fn lines_of_targets(subject: &Subject, flags: &[String]) -> Result<[Lines; 3
     ])
 }
 
+/// Our calls a second over the baseline's.
+pub fn speed(bench: &Bench) {
+    heading(&["Crate", "Cases in the target", "Same inputs", "Mutating"]);
+    bench.in_parallel(chosen(bench), |&(name, version, pair)| {
+        let subject = generated(bench, name, version)?;
+        let baseline = Baseline::of(&subject, name)?;
+        let race = Race::prepare(&subject, &baseline, pair)?;
+        let same = median(|_| race.on_same_inputs())?;
+        let mutating = median(|seed| race.with_mutation(seed))?;
+        Ok(format!(
+            "| {name} | {} | {same:.2} | {mutating:.2} |",
+            race.cases
+        ))
+    });
+}
+
 pub fn table(bench: &Bench) {
     let long = bench.seconds;
     let short = bench.seconds.div_ceil(10);
     heading(&[
         "Crate",
-        "Speed, same inputs",
-        "Speed, mutating",
         "Lines",
         "Tests",
         &format!("Baseline, {long} s"),
@@ -89,12 +103,10 @@ pub fn table(bench: &Bench) {
         &format!("Corpus, {short} s"),
         &format!("Corpus, {long} s"),
     ]);
-    bench.in_parallel(chosen(bench), |&(name, version, pair)| {
+    bench.in_parallel(chosen(bench), |&(name, version, _)| {
         let subject = generated(bench, name, version)?;
         let seeds = subject.corpus()?;
-let baseline = Baseline::build(&subject, name)?;
-        let race = Race::prepare(&subject, &baseline, pair)?;
-        let (same, mutating) = (median(|_| race.on_same_inputs())?, median(|seed| race.with_mutation(seed))?);
+        let baseline = Baseline::build(&subject, name)?;
         let [all, tests, by_seeds] = lines(&subject)?;
         let mut theirs = Vec::new();
         let alone = median(|seed| {
@@ -108,18 +120,18 @@ let baseline = Baseline::build(&subject, name)?;
                 subject.reset_corpus(&seeds)?;
                 subject.search(seconds, seed, &[], "")?;
                 let [.., reached] = lines(&subject)?;
-                let missed = &(&theirs[0] | &tests) - &reached;
-                let missed: String = missed.iter().map(|(file, line)| format!("{}:{line}\n", file.display())).collect();
-                fs_err::write(subject.beside("missed"), missed)?;
+                subject.list_lines("missed", &(&(&theirs[0] | &tests) - &reached))?;
                 Ok(reached.len())
             })
         };
         let all = all.len();
-let tests = tests.len();
-let by_seeds = by_seeds.len();
-let early = ours(short)?;
-let late = ours(long)?;
-        Ok(format!("| {name} | {same:.2} | {mutating:.2} | {all} | {tests} | {alone} | {together} | {by_seeds} | {early} | {late} |"))
+        let tests = tests.len();
+        let by_seeds = by_seeds.len();
+        let early = ours(short)?;
+        let late = ours(long)?;
+        Ok(format!(
+            "| {name} | {all} | {tests} | {alone} | {together} | {by_seeds} | {early} | {late} |"
+        ))
     });
 }
 

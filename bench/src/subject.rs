@@ -3,7 +3,7 @@
 use crate::Bench;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -134,6 +134,17 @@ impl<'a> Subject<'a> {
     /// A file next to the crate. One inside it would make `run` generate again.
     pub fn beside(&self, extension: &str) -> PathBuf {
         format!("{}.{extension}", self.dir.display()).into()
+    }
+
+    /// Writes lines of the crate to a file next to it, to be read by whoever wonders about a figure.
+    pub fn list_lines(&self, extension: &str, lines: &BTreeSet<(PathBuf, usize)>) -> Result<()> {
+        let places = lines
+            .iter()
+            .map(|(file, line)| format!("{}:{line}\n", file.display()));
+        Ok(fs_err::write(
+            self.beside(extension),
+            places.collect::<String>(),
+        )?)
     }
 
     /// A fresh copy of a package of this repository, without its generated crate.

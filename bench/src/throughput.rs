@@ -8,6 +8,8 @@ use std::time::Instant;
 
 const INPUTS_TIMED: usize = 6;
 const RUNS_TIMED: u32 = 300_000;
+/// What a process with so few takes is its start, and is not counted.
+const RUNS_OF_A_START: u32 = 10;
 const MUTATING_SECONDS: u32 = 3;
 /// The format, the case's id, and the length of its only field.
 const HEADER: usize = 13;
@@ -17,6 +19,8 @@ pub type Pair = (&'static str, &'static str, &'static str);
 
 pub struct Race<'a> {
     subject: &'a Subject<'a>,
+    /// How many our target has.
+    pub cases: usize,
     case_id: String,
     seeds: Vec<Vec<u8>>,
     ours: std::path::PathBuf,
@@ -60,10 +64,14 @@ impl<'a> Race<'a> {
             baseline.build_one(conventional, &["--features=same-inputs"], "unmutated")?;
         Ok(Race {
             subject,
+            cases: listed
+                .iter()
+                .filter(|line| line["reason"] == "case" && line["target"] == target)
+                .count(),
             case_id,
             seeds,
             ours,
-            theirs: baseline.executable(conventional),
+            theirs: baseline.build_one(conventional, &[], conventional)?,
             theirs_unmutated,
         })
     }
@@ -113,14 +121,9 @@ impl<'a> Race<'a> {
         {
             for (total, executable) in seconds.iter_mut().zip([&self.ours, &self.theirs_unmutated])
             {
-                *total += self
-                    .run(
-                        executable,
-                        seed,
-                        "mutation",
-                        &[format!("-runs={RUNS_TIMED}")],
-                    )?
-                    .1;
+                let time =
+                    |runs| self.run(executable, seed, "mutation", &[format!("-runs={runs}")]);
+                *total += time(RUNS_TIMED)?.1 - time(RUNS_OF_A_START)?.1;
             }
         }
         Ok(seconds[1] / seconds[0])
