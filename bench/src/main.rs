@@ -26,6 +26,7 @@ mod solve;
 #[path = "../../runtime/mirror/source/mod.rs"]
 mod source;
 mod subject;
+mod techniques;
 mod throughput;
 #[allow(dead_code, unused_imports)]
 #[path = "../../runtime/src/wire/mod.rs"]
@@ -268,6 +269,7 @@ fn main() -> Result<()> {
                 | Table::Ranks
                 | Table::Gen
                 | Table::Rivals
+                | Table::Techniques
         ),
     };
     match table {
@@ -290,7 +292,7 @@ fn main() -> Result<()> {
         Table::Speed => search::speed(&bench),
         Table::Search => search::table(&bench),
         Table::Rivals => rivals::table(&bench),
-        Table::Techniques => search::techniques(&bench),
+        Table::Techniques => techniques::table(&bench),
         Table::History => history::table(&bench)?,
         Table::Solve => solve::table(&bench),
         Table::Puzzles => solve::puzzles(&bench)?,

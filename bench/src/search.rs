@@ -1,4 +1,4 @@
-//! The `search`, `speed` and `techniques` tables: unitfuzz against conventional targets, and against itself.
+//! The `search` and `speed` tables: unitfuzz against conventional targets.
 
 use crate::baseline::Baseline;
 use crate::coverage::{self, Lines};
@@ -6,7 +6,6 @@ use crate::subject::{Subject, succeed};
 use crate::throughput::{Pair, Race};
 use crate::{Bench, heading, median};
 use anyhow::{Context, Result};
-use serde_json::Value;
 
 const CRATES: &[(&str, &str, Pair)] = &[
     (
@@ -27,16 +26,6 @@ const CRATES: &[(&str, &str, Pair)] = &[
     ),
     ("json", "0.12.4", ("test_parse", "Parse", "json_parse")),
     ("url", "2.5.4", ("test_unit", "UrlParse", "url_parse")),
-];
-/// What `UNITFUZZ_WITHOUT` takes. The first is for all of them.
-const TECHNIQUES: &[&str] = &[
-    "",
-    "queue",
-    "operands",
-    "grammar",
-    "dictionary",
-    "crossover",
-    "sharing",
 ];
 
 fn chosen(bench: &Bench) -> Vec<&'static (&'static str, &'static str, Pair)> {
@@ -133,58 +122,4 @@ pub fn table(bench: &Bench) {
             "| {name} | {all} | {tests} | {alone} | {together} | {by_seeds} | {early} | {late} |"
         ))
     });
-}
-
-/// Each cell is libFuzzer's count of edges, which tells more apart than lines do. For the made-up crates it is how many panics fall.
-pub fn techniques(bench: &Bench) {
-    let names: Vec<String> = TECHNIQUES[1..]
-        .iter()
-        .map(|technique| format!("No {technique}"))
-        .collect();
-    heading(
-        &[
-            &["Crate", "All"][..],
-            &names.iter().map(String::as_str).collect::<Vec<_>>(),
-        ]
-        .concat(),
-    );
-    let row = |name: &str, subject: Subject, figure: fn(&[Value]) -> Option<u64>| {
-        let seeds = subject.corpus()?;
-        let cell = |without: &&str| {
-            let figure = median(|seed| {
-                subject.reset_corpus(&seeds)?;
-                figure(&subject.search(bench.seconds, seed, &[], without)?)
-                    .context("`run` prints its edges")
-            });
-            figure.map(|figure| figure.to_string())
-        };
-        Ok(format!(
-            "| {name} | {} |",
-            TECHNIQUES
-                .iter()
-                .map(cell)
-                .collect::<Result<Vec<_>>>()?
-                .join(" | ")
-        ))
-    };
-    bench.in_parallel(chosen(bench), |&(name, version, _)| {
-        row(name, generated(bench, name, version)?, |lines| {
-            lines.iter().find_map(|line| line["edges"].as_u64())
-        })
-    });
-    bench.in_parallel(
-        vec![("puzzles", "examples/puzzles"), ("mazes", "bench/mazes")],
-        |(name, path)| {
-            let subject = Subject::copy(bench, "search", path)?;
-            succeed(&mut subject.unitfuzz("gen"))?;
-            row(name, subject, |lines| {
-                Some(
-                    lines
-                        .iter()
-                        .filter(|line| line["reason"] == "finding")
-                        .count() as u64,
-                )
-            })
-        },
-    );
 }

@@ -257,6 +257,14 @@ impl<'a> Subject<'a> {
         json_lines(&String::from_utf8(output.stdout)?)
     }
 
+    /// One of the generated crate, without a sanitizer. Returns its executable.
+    pub fn build_target(&self, target: &str) -> Result<PathBuf> {
+        let mut build = self.command("cargo");
+        build.args(["fuzz", "build", "-s", "none", target, "--fuzz-dir"]);
+        succeed(build.arg(self.fuzz_dir()))?;
+        self.fuzz_executable(target)
+    }
+
     /// Where cargo-fuzz has put a target.
     pub fn fuzz_executable(&self, target: &str) -> Result<PathBuf> {
         let host = succeed(Command::new("rustc").arg("--print=host-tuple"))?;

@@ -52,14 +52,8 @@ impl<'a> Race<'a> {
             .map(|(_, seed)| seed)
             .filter(|seed| seed.starts_with(&header) && seed.len() > HEADER)
             .collect();
-        succeed(
-            subject
-                .command("cargo")
-                .args(["fuzz", "build", "-s", "none", target, "--fuzz-dir"])
-                .arg(subject.fuzz_dir()),
-        )?;
         let ours = baseline.executable("ours");
-        fs_err::copy(subject.fuzz_executable(target)?, &ours)?;
+        fs_err::copy(subject.build_target(target)?, &ours)?;
         let theirs_unmutated =
             baseline.build_one(conventional, &["--features=same-inputs"], "unmutated")?;
         Ok(Race {

@@ -29,6 +29,7 @@ pub struct Lore {
     pub tried_nests: TriedNests,
     /// By the size of their frames.
     descents_made: HashMap<usize, u8>,
+    all: Vec<Rc<Learnt>>,
     outlined: Vec<Rc<Learnt>>,
     with_lengths: Vec<Rc<Learnt>>,
     phrases: HashMap<Sort, Vec<Vec<u8>>>,
@@ -52,8 +53,7 @@ impl Lore {
         Vec::from_iter(due.map(|descent| (lesson.spot.clone(), descent)))
     }
 
-    /// Returns the lesson if mutation can use it.
-    pub fn add(&mut self, learnt: Learnt, rng: &mut Rng) -> Option<Rc<Learnt>> {
+    pub fn add(&mut self, learnt: Learnt, rng: &mut Rng) -> Rc<Learnt> {
         let learnt = Rc::new(learnt);
         let Lesson {
             outline, lengths, ..
@@ -72,7 +72,14 @@ impl Lore {
         if !lengths.is_empty() {
             self.with_lengths.push(learnt.clone());
         }
-        (outline.is_some() || !lengths.is_empty()).then_some(learnt)
+        self.all.push(learnt.clone());
+        learnt
+    }
+
+    /// Bytes that have taken some input far.
+    pub fn some_worthy(&self, rng: &mut Rng) -> Option<&[u8]> {
+        let contestants = (0..3).filter_map(|_| rng.pick(&self.all));
+        Some(&contestants.max_by_key(|own| own.lesson.worth)?.lesson.bytes)
     }
 
     pub fn some_outline(&self, rng: &mut Rng) -> Option<&Outline> {

@@ -73,7 +73,7 @@ impl Search {
             }
             let values = parent.clone();
             let learnt = self.lore.add(Learnt { values, lesson }, &mut self.rng);
-            self.queue.entries[entry].learnt.extend(learnt);
+            self.queue.entries[entry].learnt.push(learnt);
         }
         let took = started.elapsed();
         self.lore.spent += took;

@@ -14,6 +14,8 @@ pub const HANG: Duration = Duration::from_secs(4);
 /// A hang is shrunk for as long as it takes this long.
 const SLOW: Duration = Duration::from_millis(80);
 const SHRINK_TIME: Duration = Duration::from_secs(3);
+/// Each try of a stack overflow takes a process, and a long input.
+const DEEP_SHRINK_TIME: Duration = Duration::from_secs(8);
 
 /// The ways to run one target's inputs.
 pub struct Examiner<'a> {
@@ -90,7 +92,12 @@ impl Examiner<'_> {
             Kind::StackOverflow => self.program.start_trial(HANG / 4)?,
             _ => self.program.start(HANG / 4)?,
         };
-        let deadline = Instant::now() + SHRINK_TIME;
+        let deadline = Instant::now()
+            + if problem.kind == Kind::StackOverflow {
+                DEEP_SHRINK_TIME
+            } else {
+                SHRINK_TIME
+            };
         let mut still_fails = |values: &[Value]| {
             if Instant::now() >= deadline {
                 return Ok(false);

@@ -371,7 +371,7 @@ mod tests {
         let bytes = Value::Bytes([&b"ab".repeat(900)[..], b"!"].concat());
         assert_eq!(
             written("Vec<u8>", bytes),
-            r#"[&b"ab".repeat(900)[..],&b"!"[..]].concat()"#
+            r#"[&b"ab".repeat(900)[..],b"!"].concat()"#
         );
     }
 

@@ -25,11 +25,18 @@ fn joined<T>(runs: &[Run<T>], literal: impl Fn(&[T]) -> Literal) -> TokenStream 
             _ => quote!(#piece.repeat(#times)),
         }
     };
-    match runs {
-        [only] => part(only),
-        _ => {
-            let parts = runs.iter().map(part);
-            quote!([#(&#parts[..]),*].concat())
-        }
+    let [first, others @ ..] = runs else {
+        unreachable!("an empty value has no runs")
+    };
+    let first = part(first);
+    if others.is_empty() {
+        return first;
     }
+    // The first part gives the array its type.
+    let lent = |run: &Run<T>| {
+        let (ampersand, part) = ((run.times > 1).then(|| quote!(&)), part(run));
+        quote!(#ampersand #part)
+    };
+    let others = others.iter().map(lent);
+    quote!([&#first[..], #(#others),*].concat())
 }

@@ -10,6 +10,9 @@ const DEEPEST: usize = 3;
 impl Mutator<'_> {
     /// New bytes for the lesson's spot.
     pub fn by_lesson(&mut self, lesson: &Lesson) -> Vec<u8> {
+        if self.techniques.sharing && self.rng.one_in(16) {
+            return self.lore.some_worthy(self.rng).unwrap_or_default().to_vec();
+        }
         let mut text = Vec::new();
         match (&lesson.outline, self.rng.pick(&lesson.lengths)) {
             (outline, Some(length)) if outline.is_none() || self.rng.one_in(2) => {
@@ -27,7 +30,10 @@ impl Mutator<'_> {
                 }
                 _ => self.fill(outline, None, 0, &mut text),
             },
-            (None, _) => {}
+            (None, _) => {
+                text.clone_from(&lesson.bytes);
+                self.text_or_binary(&mut text);
+            }
         }
         text.truncate(MAX_LENGTH);
         text

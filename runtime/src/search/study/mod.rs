@@ -32,6 +32,8 @@ const LONGEST_STUDY: Duration = Duration::from_millis(60);
 pub struct Lesson {
     pub spot: Spot,
     pub bytes: Vec<u8>,
+    /// How many edges the input loses without these bytes.
+    pub worth: usize,
     pub outline: Option<Outline>,
     pub lengths: Vec<Length>,
     pub descents: Vec<Descent>,
@@ -109,39 +111,39 @@ impl Plan {
         let mut lessons = Vec::new();
         for (spot, bytes) in spots {
             let lab = lab.at(&spot);
-            let matters = lab.run(Vec::new()).await.misses(&self.new_edges) > 0;
-            if matters && !lab.is_closed() {
-                lessons.push(self.learn(&lab, spot, bytes, &usual.edges).await);
+            let without = lab.run(Vec::new()).await;
+            if without.misses(&self.new_edges) > 0 && !lab.is_closed() {
+                let mut lesson = Lesson {
+                    spot,
+                    bytes,
+                    worth: without.misses(&usual.edges),
+                    outline: None,
+                    lengths: Vec::new(),
+                    descents: Vec::new(),
+                };
+                self.learn(&lab, &mut lesson, &usual.edges).await;
+                lessons.push(lesson);
             }
         }
         lessons
     }
 
-    async fn learn(&self, lab: &Lab, spot: Spot, bytes: Vec<u8>, edges: &[u32]) -> Lesson {
-        let is_text = spot.is_text || is_textual(&bytes);
-        let mut descents = Vec::new();
+    async fn learn(&self, lab: &Lab, lesson: &mut Lesson, edges: &[u32]) {
+        let Lesson { spot, bytes, .. } = &*lesson;
+        let is_text = spot.is_text || is_textual(bytes);
         if self.techniques.depth {
             let is_new = |nest: &Nest| {
                 let mut hasher = DefaultHasher::new();
-                (self.case, &spot.route, nest.in_context(&bytes)).hash(&mut hasher);
+                (self.case, &spot.route, nest.in_context(bytes)).hash(&mut hasher);
                 self.tried.borrow_mut().insert(hasher.finish())
             };
-            descents = nesting::find(lab, &bytes, is_text, is_new).await;
+            lesson.descents = nesting::find(lab, bytes, is_text, is_new).await;
         }
-        let mut lengths = Vec::new();
         if self.techniques.lengths {
-            lengths = lengths::find(lab, &bytes, is_text, edges).await;
+            lesson.lengths = lengths::find(lab, &lesson.bytes, is_text, edges).await;
         }
-        let mut outline = None;
         if self.techniques.outlines && is_text {
-            outline = Some(outline::find(lab, &bytes, &self.new_edges).await);
-        }
-        Lesson {
-            spot,
-            bytes,
-            outline,
-            lengths,
-            descents,
+            lesson.outline = Some(outline::find(lab, &lesson.bytes, &self.new_edges).await);
         }
     }
 }
