@@ -2,12 +2,14 @@
 
 pub(crate) mod deadly;
 pub(crate) mod misfit;
+mod outputs;
 mod pool;
 pub(crate) mod sort;
 mod steps;
 
 pub use deadly::reaches_unsafe;
 pub use misfit::{keeps_length, moves_cursor, points_into};
+pub use outputs::{Data, share_added, shared};
 pub use pool::Pool;
 pub use sort::{bounded, operator, parser};
 pub use steps::{Scope, Steps};

@@ -5,7 +5,7 @@ use super::spot::Spot;
 use super::study::outline::{Outline, Sort};
 use super::study::{Descent, Lesson, TriedNests};
 use crate::wire::Value;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -30,6 +30,8 @@ pub struct Lore {
     /// By the size of their frames.
     descents_made: HashMap<usize, u8>,
     all: Vec<Rc<Learnt>>,
+    /// The first for each case and route.
+    readers: BTreeMap<(usize, Vec<usize>), Rc<Learnt>>,
     outlined: Vec<Rc<Learnt>>,
     with_lengths: Vec<Rc<Learnt>>,
     phrases: HashMap<Sort, Vec<Vec<u8>>>,
@@ -53,7 +55,7 @@ impl Lore {
         Vec::from_iter(due.map(|descent| (lesson.spot.clone(), descent)))
     }
 
-    pub fn add(&mut self, learnt: Learnt, rng: &mut Rng) -> Rc<Learnt> {
+    pub fn add(&mut self, case: usize, learnt: Learnt, rng: &mut Rng) -> Rc<Learnt> {
         let learnt = Rc::new(learnt);
         let Lesson {
             outline, lengths, ..
@@ -72,8 +74,18 @@ impl Lore {
         if !lengths.is_empty() {
             self.with_lengths.push(learnt.clone());
         }
+        let route = learnt.lesson.spot.route.clone();
+        self.readers
+            .entry((case, route))
+            .or_insert_with(|| learnt.clone());
         self.all.push(learnt.clone());
         learnt
+    }
+
+    /// A case, and an input of it whose spot is read. Each such place is as likely.
+    pub fn some_reader(&self, rng: &mut Rng) -> Option<(usize, &Learnt)> {
+        let ((case, _), learnt) = self.readers.iter().nth(rng.below(self.readers.len()))?;
+        Some((*case, learnt))
     }
 
     /// Bytes that have taken some input far.

@@ -19,6 +19,7 @@ mod mutate;
 mod neighbours;
 mod operands;
 mod options;
+pub mod outputs;
 mod queue;
 mod rng;
 mod round;
@@ -37,6 +38,7 @@ use dictionary::Dictionary;
 use formats::Language;
 use lore::Lore;
 use mutate::Changes;
+use operands::Followed;
 use options::Techniques;
 use queue::{Entry, Merit, Queue};
 use rng::Rng;
@@ -60,6 +62,7 @@ pub struct Search {
     dictionary: Dictionary,
     languages: Vec<Language>,
     lore: Lore,
+    followed: Followed,
     /// For each case.
     changes: Vec<Changes>,
     checksum_credit: Vec<u32>,
@@ -94,6 +97,7 @@ impl Search {
             dictionary: Dictionary::new(options.words, options.test_words),
             languages: options.formats.iter().map(Language::new).collect(),
             lore: Lore::default(),
+            followed: Followed::default(),
             coverage: counters::of_executable()
                 .filter(|_| is_guided)
                 .map(|own| Coverage::new(own, cases.len())),
@@ -197,6 +201,7 @@ impl Search {
     }
 
     fn add(&mut self, case: usize, input: &[u8], gained: NewCoverage, merit: Merit) {
+        let new_edges = gained.edges.len();
         if gained.has_new_edge() {
             self.lore
                 .waiting
@@ -208,6 +213,7 @@ impl Search {
             size: input.len(),
             features: gained.features,
             merit,
+            new_edges,
             learnt: Vec::new(),
             trees: None,
         });
@@ -257,6 +263,7 @@ impl Search {
                 let has_log = matches!(round.logging, Logging::Everything | Logging::Checksums);
                 if had_mutant && has_log && self.techniques.operands {
                     round.follow(
+                        &mut self.followed,
                         operands::take_log(),
                         &self.cases[round.case].fields,
                         &mut self.rng,
@@ -281,11 +288,14 @@ impl Search {
             .mutation
             .then(|| self.study_round())
             .flatten();
-        let round = study.or_else(|| self.offered_round(offered)).or_else(|| {
-            let index = self.queue.choose(&self.cases, &mut self.rng)?;
-            let Entry { case, values, .. } = &self.queue.entries[index];
-            Some(self.new_round(*case, Some(index), values.clone()))
-        });
+        let round = study
+            .or_else(|| self.sharing_round())
+            .or_else(|| self.offered_round(offered))
+            .or_else(|| {
+                let index = self.queue.choose(&self.cases, &mut self.rng)?;
+                let Entry { case, values, .. } = &self.queue.entries[index];
+                Some(self.new_round(*case, Some(index), values.clone()))
+            });
         let is_started = round.is_some();
         if is_started {
             self.round = round;

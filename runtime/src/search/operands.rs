@@ -4,14 +4,17 @@ use super::mutate::MAX_LENGTH;
 use super::rng::Rng;
 use super::spot::as_bytes;
 use crate::wire::{IntType, Shape, Value};
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 const SLOTS: usize = 256;
 const LONGEST_BYTES: usize = 64;
+const MOST_REMEMBERED: usize = 200_000;
 
 /// Two sides that were not equal.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub enum Comparison {
     Numbers {
         found: u64,
@@ -20,6 +23,20 @@ pub enum Comparison {
         is_constant: bool,
     },
     Bytes(Vec<u8>, Vec<u8>),
+}
+
+/// The hashes of the comparisons that mutants were made for, each with its case.
+#[derive(Default)]
+pub struct Followed(HashSet<u64>);
+
+impl Followed {
+    /// Returns whether it is new.
+    pub fn insert(&mut self, case: usize, comparison: &Comparison) -> bool {
+        if self.0.len() == MOST_REMEMBERED {
+            self.0.clear();
+        }
+        self.0.insert(self.0.hasher().hash_one((case, comparison)))
+    }
 }
 
 pub static IS_LOGGING: AtomicBool = AtomicBool::new(false);

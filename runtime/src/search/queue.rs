@@ -31,6 +31,7 @@ pub struct Entry {
     /// What it was the first to do. Empty for one that no smaller input may replace.
     pub features: Vec<Feature>,
     pub merit: Merit,
+    pub new_edges: usize,
     pub learnt: Vec<Rc<Learnt>>,
     /// `None` until its values have been parsed with the user's grammars.
     pub trees: Option<Rc<[Tree]>>,
@@ -99,9 +100,16 @@ impl Queue {
         self.spent += time;
         if let Some(index) = entry {
             // In a long input, a change seldom falls where it matters.
-            let Entry { merit, size, .. } = self.entries[index];
-            self.served[index] +=
-                time.as_nanos() as u64 * (1 + size as u64 / 256).min(8) / merit as u64;
+            let Entry {
+                merit,
+                size,
+                new_edges,
+                ..
+            } = self.entries[index];
+            let cost = time.as_nanos() as u64 * (1 + size as u64 / 256).min(8);
+            // One that has opened much code has many branches to turn.
+            let worth = merit as u64 * u64::from(1 + new_edges.max(1).ilog2() / 2);
+            self.served[index] += cost / worth;
         }
     }
 
@@ -180,6 +188,7 @@ mod tests {
                 size: 0,
                 features: Vec::new(),
                 merit: Merit::NewEdge,
+                new_edges: 1,
                 learnt: Vec::new(),
                 trees: None,
             });

@@ -1,7 +1,7 @@
 //! One input's turn: the mutants that are made of it.
 
 use super::formats::Tree;
-use super::operands::Comparison;
+use super::operands::{Comparison, Followed};
 use super::rng::Rng;
 use super::study::Study;
 use crate::wire::{Layout, Value};
@@ -10,6 +10,9 @@ use std::time::{Duration, Instant};
 
 const SHORTEST: Duration = Duration::from_micros(150);
 const LONGEST: Duration = Duration::from_millis(2);
+/// For a round with suggestions that have not run.
+const LONGEST_WITH_SUGGESTIONS: Duration = Duration::from_millis(8);
+const MOST_NEW_COMPARISONS: usize = 32;
 const ENOUGH_RUNS: u32 = 32;
 
 /// What is to be done with the comparisons of a run.
@@ -77,52 +80,84 @@ impl Round {
         let is_due = self.runs < 3 || self.runs % 8 == 0;
         let is_busy = self.runs == 0 || self.study.is_some() || !self.repeats.is_empty();
         is_due && !is_busy && {
-            let is_done = self.runs >= ENOUGH_RUNS && self.suggested.is_empty();
-            self.started.elapsed() > if is_done { SHORTEST } else { LONGEST }
+            let time = match self.runs {
+                _ if !self.suggested.is_empty() => LONGEST_WITH_SUGGESTIONS,
+                ..ENOUGH_RUNS => LONGEST,
+                _ => SHORTEST,
+            };
+            self.started.elapsed() > time
         }
     }
 
     /// Makes mutants of the current one from what it compared.
-    pub fn follow(&mut self, mut log: Vec<Comparison>, fields: &[Layout], rng: &mut Rng) {
-        let wanted = if self.logging == Logging::Everything {
-            16
-        } else {
-            2
-        };
+    pub fn follow(
+        &mut self,
+        followed: &mut Followed,
+        mut log: Vec<Comparison>,
+        fields: &[Layout],
+        rng: &mut Rng,
+    ) {
+        let mends_checksum = self.logging == Logging::Checksums;
         let has_checksum = log.iter().any(Comparison::may_be_checksum);
-        log.retain(|comparison| {
-            self.logging == Logging::Everything || comparison.may_be_checksum()
-        });
-        let mut values = self.current.clone();
+        // A format may have one checksum inside another.
+        let logs_one_in = if has_checksum {
+            2 + usize::from(mends_checksum)
+        } else {
+            16
+        };
+        log.retain(|comparison| !mends_checksum || comparison.may_be_checksum());
+        let wanted = if mends_checksum { 2 } else { 16 };
         let goal = self.suggested.len() + wanted.min(log.len() * 2);
+        let mut values = self.current.clone();
         for _ in 0..wanted * 4 {
             let (Some(comparison), true) = (rng.pick(&log), self.suggested.len() < goal) else {
                 break;
             };
-            let start = rng.below(fields.len());
-            let mut order = (start..fields.len()).chain(0..start);
-            if let Some(index) =
-                order.find(|&at| comparison.put_into(&fields[at].shape, &mut values[at], rng))
-            {
-                if let Some(limit) = fields[index].limit {
-                    fields[index].shape.fit(&mut values[index], limit);
-                }
-                let mends_checksum = self.logging == Logging::Checksums;
-                let is_logged = rng.one_in(if has_checksum {
-                    2 + usize::from(mends_checksum)
-                } else {
-                    16
-                });
-                self.suggested.push(Suggestion {
-                    values: std::mem::replace(&mut values, self.current.clone()),
-                    logging: if is_logged {
-                        Logging::Checksums
-                    } else {
-                        Logging::Off
-                    },
-                    mends_checksum,
-                });
-            }
+            self.suggest(
+                comparison,
+                fields,
+                rng.one_in(logs_one_in),
+                &mut values,
+                rng,
+            );
         }
+        // These are from the code that the input has just opened, and run first.
+        let case = self.case;
+        let new = log
+            .iter()
+            .filter(|own| !mends_checksum && followed.insert(case, own));
+        for comparison in new.take(MOST_NEW_COMPARISONS) {
+            self.suggest(comparison, fields, has_checksum, &mut values, rng);
+        }
+    }
+
+    /// `values` is a copy of the current ones, before and after.
+    fn suggest(
+        &mut self,
+        comparison: &Comparison,
+        fields: &[Layout],
+        is_logged: bool,
+        values: &mut Vec<Value>,
+        rng: &mut Rng,
+    ) {
+        let start = rng.below(fields.len());
+        let mut order = (start..fields.len()).chain(0..start);
+        let Some(index) =
+            order.find(|&at| comparison.put_into(&fields[at].shape, &mut values[at], rng))
+        else {
+            return;
+        };
+        if let Some(limit) = fields[index].limit {
+            fields[index].shape.fit(&mut values[index], limit);
+        }
+        self.suggested.push(Suggestion {
+            values: std::mem::replace(values, self.current.clone()),
+            logging: if is_logged {
+                Logging::Checksums
+            } else {
+                Logging::Off
+            },
+            mends_checksum: self.logging == Logging::Checksums,
+        });
     }
 }

@@ -1,12 +1,41 @@
 //! The rounds in which an input is studied, and what follows from them.
 
 use super::lore::Learnt;
-use super::round::{Logging, Round};
+use super::round::{Logging, Round, Suggestion};
 use super::study::{Lesson, Step, Study, Subject};
-use super::{Search, mutate};
+use super::{Search, mutate, outputs};
 use crate::wire;
 
+/// One round in so many is for sharing, and has so many mutants.
+const ROUNDS_FOR_SHARING: usize = 32;
+const SHARED_IN_A_ROUND: usize = 12;
+
 impl Search {
+    /// Gives some place that reads text or bytes what calls have made, and what has gone far elsewhere.
+    pub(super) fn sharing_round(&mut self) -> Option<Round> {
+        if !self.techniques.sharing || !self.rng.one_in(ROUNDS_FOR_SHARING) {
+            return None;
+        }
+        let (case, reader) = self.lore.some_reader(&mut self.rng)?;
+        if !self.cases[case].is_active {
+            return None;
+        }
+        let mut round = Round::new(case, None, reader.values.clone());
+        for _ in 0..SHARED_IN_A_ROUND {
+            let made = outputs::any(&mut self.rng).filter(|_| self.rng.one_in(2));
+            let bytes =
+                made.or_else(|| self.lore.some_worthy(&mut self.rng).map(<[u8]>::to_vec))?;
+            let mut values = reader.values.clone();
+            reader.lesson.spot.write(&mut values, bytes);
+            round.suggested.push(Suggestion {
+                values,
+                logging: Logging::Off,
+                mends_checksum: false,
+            });
+        }
+        Some(round)
+    }
+
     /// For the next input that waits, if studies have time left.
     pub(super) fn study_round(&mut self) -> Option<Round> {
         let (index, new_edges) = self.lore.next_to_study(self.queue.spent())?;
@@ -72,7 +101,9 @@ impl Search {
                 (self.options.try_deep)(&input, descent.frame_bytes);
             }
             let values = parent.clone();
-            let learnt = self.lore.add(Learnt { values, lesson }, &mut self.rng);
+            let learnt = self
+                .lore
+                .add(case, Learnt { values, lesson }, &mut self.rng);
             self.queue.entries[entry].learnt.push(learnt);
         }
         let took = started.elapsed();

@@ -128,7 +128,11 @@ fn statements(call: &Call, watching: Watching) -> String {
         text += &format!("fuzz_rt::api::reaches_unsafe({:?})?;", call.path);
     }
     let mut result = format!("({})", call.code.fill(&filling));
-    let has_looks = watching.has_looks() && call.awkward.is_none() && call.law.is_none();
+    let is_plain = call.awkward.is_none() && call.law.is_none();
+    if is_plain && call.returns_data {
+        result = format!("fuzz_rt::api::shared({result})");
+    }
+    let has_looks = watching.has_looks() && is_plain;
     if has_looks {
         result = looks::at_result(RESULT_SITE, &result);
     }
@@ -139,6 +143,9 @@ fn statements(call: &Call, watching: Watching) -> String {
         }
         None => with_result(call, &result),
     };
+    for (input, buffer) in call.buffers().filter(|_| is_plain) {
+        text += &format!("fuzz_rt::api::share_added({input}, &{buffer});");
+    }
     if has_looks {
         text.extend(looks_after(call, watching));
     }

@@ -39,6 +39,8 @@ pub struct Call {
     pub sort: Option<Sort>,
     pub positions: Vec<Position>,
     pub reaches_unsafe: bool,
+    /// Its result is a `String` or a `Vec<u8>`, unless it fails.
+    pub returns_data: bool,
     /// For a call of a case with awkward types, where it may panic.
     pub awkward: Option<Awkwardness>,
     /// It does not just call the function, but checks this of it.
@@ -228,6 +230,29 @@ impl Call {
     pub fn takes_data(&self) -> bool {
         let is_data = |shape: &Shape| matches!(shape, Shape::Text | Shape::Bytes);
         self.inputs.iter().any(|input| input.shape().has(&is_data))
+    }
+
+    /// Each `String` or `Vec<u8>` that it may write to: the input, and the local that is a copy of that.
+    pub fn buffers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_lent_on = self.products().any(|product| product.is_view);
+        let locals = self
+            .locals
+            .iter()
+            .filter(move |(name, _)| !is_lent_on && self.code.lends_mutably(name));
+        locals.filter_map(|(name, value)| {
+            let input = self
+                .inputs
+                .iter()
+                .find(|own| value.0 == format!("${}", own.name))?;
+            let is_buffer = match &input.binding.field {
+                Type::Vec(item) => item.is_byte(),
+                other => *other == Type::String,
+            };
+            let is_hidden = self
+                .products()
+                .any(|own| [name, &input.name].contains(&&own.name));
+            (is_buffer && !is_hidden).then_some((&*input.name, &**name))
+        })
     }
 
     /// A local needs a name only if the result borrows from it.

@@ -41,6 +41,15 @@ fn forcing(world: &World, code: &str, ty: &Ty) -> Option<(String, Ty)> {
     is_only_shown.then(|| (format!("{code}.to_string()"), Ty::named("String", [])))
 }
 
+/// Whether it is a `String` or a `Vec<u8>`, perhaps in an `Option` or a `Result`.
+pub fn is_data(ty: &Ty) -> bool {
+    match ty.as_named() {
+        Some(("Option" | "Result", [value, ..])) => is_data(value),
+        Some(("String", [])) => true,
+        _ => *ty == super::traits::bytes(),
+    }
+}
+
 fn can_hold(world: &World, ty: &Ty) -> bool {
     if world.find(ty).is_some() {
         return true;

@@ -171,6 +171,7 @@ impl<'a> Instance<'a> {
         }
         let reaches_unsafe = super::effects::reaches_unsafe(self.world.index, self.function);
         let receiver = self.inputs.first().and_then(|(_, ty)| results::lender(ty));
+        let mut returns_data = false;
         let arms = match (&self.function.form, &output) {
             (Form::Match(variant), Ty::Tuple(fields)) => {
                 Vec::from_iter(results::arm_of_variant(self.world, fields, &|fields| {
@@ -182,8 +183,11 @@ impl<'a> Instance<'a> {
             _ => {
                 (code, output) = results::forced(self.world, code, output);
                 let arms = results::arms(self.world, &output, receiver);
-                if arms.is_empty() && reaches_unsafe {
-                    code = soundness::read_through(self.world, &code, &output).unwrap_or(code);
+                let read = (arms.is_empty() && reaches_unsafe)
+                    .then(|| soundness::read_through(self.world, &code, &output));
+                match read.flatten() {
+                    Some(read) => code = read,
+                    None => returns_data = results::is_data(&output),
                 }
                 arms
             }
@@ -206,6 +210,7 @@ impl<'a> Instance<'a> {
             sort: None,
             positions: Vec::new(),
             reaches_unsafe,
+            returns_data,
             awkward,
             law: None,
         };

@@ -10,9 +10,6 @@ const DEEPEST: usize = 3;
 impl Mutator<'_> {
     /// New bytes for the lesson's spot.
     pub fn by_lesson(&mut self, lesson: &Lesson) -> Vec<u8> {
-        if self.techniques.sharing && self.rng.one_in(16) {
-            return self.lore.some_worthy(self.rng).unwrap_or_default().to_vec();
-        }
         let mut text = Vec::new();
         match (&lesson.outline, self.rng.pick(&lesson.lengths)) {
             (outline, Some(length)) if outline.is_none() || self.rng.one_in(2) => {

@@ -145,6 +145,7 @@ impl<'a> Subject<'a> {
             positions: Vec::new(),
             reaches_unsafe: false,
             awkward: None,
+            returns_data: false,
             law: Some(law),
         };
         call.inline_locals();
