@@ -12,6 +12,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 const SLOTS: usize = 256;
 const LONGEST_BYTES: usize = 64;
 const MOST_REMEMBERED: usize = 200_000;
+/// Of a number among bytes: in either order, in decimal, as a character, in hex, and as their length.
+const SPELLINGS: usize = 6;
 
 /// Two sides that were not equal.
 #[derive(Clone, Hash)]
@@ -216,8 +218,8 @@ impl NumberSwap {
                 _ => false,
             },
             (_, leaf) => edit_bytes(leaf, |bytes| {
-                let first = rng.below(5);
-                (first..5)
+                let first = rng.below(SPELLINGS);
+                (first..SPELLINGS)
                     .chain(0..first)
                     .any(|spelling| self.in_bytes(bytes, spelling, rng))
             }),
@@ -268,6 +270,13 @@ impl NumberSwap {
                         rng,
                     )
                 }),
+            4 => {
+                let is_upper = rng.one_in(2);
+                [is_upper, !is_upper].into_iter().any(|is_upper| {
+                    let [old, new] = [found, wanted].map(|own| hex(own, 2 * width, is_upper));
+                    replace_some(bytes, old.as_bytes(), new.as_bytes(), rng)
+                })
+            }
             _ => {
                 let is_length =
                     self.bytes == 8 && found == bytes.len() as u64 && wanted <= MAX_LENGTH as u64;
@@ -276,6 +285,14 @@ impl NumberSwap {
                     .is_some()
             }
         }
+    }
+}
+
+fn hex(number: u64, digits: usize, is_upper: bool) -> String {
+    if is_upper {
+        format!("{number:0digits$X}")
+    } else {
+        format!("{number:0digits$x}")
     }
 }
 
@@ -307,6 +324,7 @@ mod tests {
             (&b"<\x34\x12>"[..], &b"<\xef\xbe>"[..]),
             (b"\x12\x34", b"\xbe\xef"),
             (b"n=4660;", b"n=48879;"),
+            (b"*1234", b"*BEEF"),
         ] {
             assert!(
                 can_become(&Shape::Bytes, &bytes(old), &numbers, &bytes(new)),
