@@ -12,6 +12,7 @@ mod graph;
 mod memory;
 mod run;
 mod simplify;
+mod tables;
 
 use format::{Edge, NodeId, Op, Operation, StepKind};
 use run::{Run, bytes_at};

@@ -196,22 +196,12 @@ impl Run {
         {
             return None;
         }
-        let last = graph.most(index) as usize;
-        let mut chosen = None;
-        let mut next = 0;
-        for at in (0..=last).rev() {
+        let table = Vec::from_iter((0..=graph.most(index) as usize).map(|at| {
             // SAFETY: the program's checks let the index be any of these.
-            let entry = self.memory.read(
-                unsafe { bytes_at(start as usize + at * stride, size) },
-                graph,
-            );
-            if std::mem::replace(&mut next, entry) != entry {
-                let is_up_to_here = graph.apply_to(Op::ULess, index, at as u128 + 1);
-                chosen =
-                    Some(chosen.map_or(entry, |later| graph.choose(is_up_to_here, entry, later)));
-            }
-        }
-        chosen
+            let bytes = unsafe { bytes_at(start as usize + at * stride, size) };
+            self.memory.read(bytes, graph)
+        }));
+        graph.entry(&table, index)
     }
 
     pub fn compare(&mut self, left: &[u8], right: &[u8]) -> Option<NodeId> {
