@@ -1,15 +1,16 @@
 //! Concolic execution of some cases of one target: trace an input, turn a branch, and try the answer.
 
 use super::agenda::{Agenda, Attempt, Gain};
-use super::query::{Latitude, Query};
+use super::query::Assignment;
 use super::runner::Runner;
 use super::smt::{Solver, Verdict};
-use super::{Tally, inputs};
+use super::turn::Turn;
+use super::{Tally, checksums, inputs};
 use crate::driver::replay::{Outcome, Program};
 use crate::model::sha1;
 use crate::model::shared::report::{Problem, stem};
 use crate::model::shared::rng::Rng;
-use crate::model::shared::trace::{Op, Trace};
+use crate::model::shared::trace::{Step, Trace};
 use crate::model::shared::wire::CaseId;
 use crate::store::corpus;
 use crate::store::files::write_if_changed;
@@ -22,7 +23,8 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-const SHORTEST_QUERY: Duration = Duration::from_millis(20);
+/// That are mended in one answer.
+const MOST_CHECKSUMS: usize = 3;
 
 pub struct Explorer<'a> {
     project: &'a Project,
@@ -196,58 +198,73 @@ impl<'a> Explorer<'a> {
         let (Some(step), Some(case)) = (step, self.target.case_of(&attempt.input)) else {
             return Ok(());
         };
-        let Some(query) = Query::flipping(&trace, step, Latitude::AnyLength) else {
-            return Ok(());
+        let turn = Turn {
+            trace: &trace,
+            step,
+            timeout: attempt.timeout(),
+            end,
         };
-        let ask = |solver: &mut Solver, latitude| {
-            let left = end.saturating_duration_since(Instant::now());
-            let timeout = attempt.timeout().min(left);
-            if timeout > SHORTEST_QUERY
-                && let Some(query) = Query::flipping(&trace, step, latitude)
-            {
-                return solver.solve(&query, timeout, latitude == Latitude::Pinned);
-            }
-            Ok(Verdict::Unknown)
-        };
-        let mut verdict = match ask(&mut self.solver, Latitude::AnyLength)? {
-            Verdict::Solved(far) if query.grows_far(&far) => {
-                match ask(&mut self.solver, Latitude::OneLonger)? {
-                    near @ Verdict::Solved(_) => near,
-                    _ => Verdict::Solved(far),
-                }
-            }
-            Verdict::Impossible if is_wanted && query.has(Op::TextByte) => {
-                ask(&mut self.solver, Latitude::AnyText)?
-            }
-            verdict => verdict,
-        };
+        let mut verdict = turn.freely(&mut self.solver, is_wanted)?;
         for is_last in [false, true] {
-            let answer: Arc<[u8]> = match verdict {
-                Verdict::Solved(assignment) => {
-                    inputs::assigned(case, &attempt.input, &assignment).into()
-                }
+            let assignment = match verdict {
+                Verdict::Solved(assignment) => assignment,
                 Verdict::Unknown if is_wanted => {
                     self.agenda.retry(attempt.clone());
                     break;
                 }
                 Verdict::Unknown | Verdict::Impossible => break,
             };
-            if !self.known.insert(answer.clone()) {
+            let answer = inputs::assigned(case, &attempt.input, &assignment).into();
+            let Some(is_intended) = self.try_answer(runner, attempt, &turn, answer, &assignment)?
+            else {
                 break;
-            }
-            let taken = self.examine(runner, &answer, false)?;
-            let is_intended = taken
-                .steps
-                .iter()
-                .any(|step| (step.edge, step.visit) == (attempt.edge, attempt.visit))
-                || (is_wanted && taken.edges.contains(&attempt.edge));
+            };
             self.tally.answers += 1;
             self.tally.intended += u64::from(is_intended);
             if is_intended || is_last {
                 break;
             }
-            verdict = ask(&mut self.solver, Latitude::Pinned)?;
+            verdict = turn.exactly(&mut self.solver)?;
         }
         Ok(())
+    }
+
+    /// Mends the checksums that the answer breaks. Returns whether it takes its branch, or `None` if it is known.
+    fn try_answer(
+        &mut self,
+        runner: &mut Runner,
+        attempt: &Attempt,
+        turn: &Turn,
+        mut answer: Arc<[u8]>,
+        assignment: &Assignment,
+    ) -> Result<Option<bool>> {
+        let is_wanted = !self.agenda.is_covered(attempt.edge);
+        let held = assignment.keys().copied().collect();
+        for mended in 0..=MOST_CHECKSUMS {
+            if !self.known.insert(answer.clone()) {
+                return Ok((mended > 0).then_some(false));
+            }
+            let taken = self.examine(runner, &answer, false)?;
+            let is_planned = |step: &Step| (step.edge, step.visit) == (attempt.edge, attempt.visit);
+            if taken.steps.iter().any(is_planned)
+                || (is_wanted && taken.edges.contains(&attempt.edge))
+            {
+                return Ok(Some(true));
+            }
+            let departure = checksums::departure(turn.trace, turn.step, &taken);
+            let (Some(step), Some(case)) = (departure, self.target.case_of(&answer)) else {
+                break;
+            };
+            let back = Turn {
+                trace: &taken,
+                step,
+                ..*turn
+            };
+            let Verdict::Solved(mend) = back.narrowly(&mut self.solver, &held)? else {
+                break;
+            };
+            answer = inputs::assigned(case, &answer, &mend).into();
+        }
+        Ok(Some(false))
     }
 }

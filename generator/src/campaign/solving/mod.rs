@@ -2,6 +2,7 @@
 
 mod agenda;
 mod build;
+mod checksums;
 mod explorer;
 mod inputs;
 mod instrument;
@@ -10,6 +11,7 @@ mod runner;
 #[cfg(test)]
 mod semantics;
 mod smt;
+mod turn;
 mod utf8;
 
 pub use build::link_if_asked;

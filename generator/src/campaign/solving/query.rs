@@ -1,7 +1,8 @@
 //! The part of a trace that decides whether one branch can go the other way.
 
+use super::checksums::wide_nodes;
 use super::utf8::Resizing;
-use crate::model::shared::trace::{MAX_LENGTH, Node, NodeId, Op, StepKind, Trace, ones};
+use crate::model::shared::trace::{MAX_LENGTH, Node, NodeId, Op, Step, StepKind, Trace, ones};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -20,7 +21,7 @@ pub enum Latitude {
     AnyLength,
     /// No length grows by more than one.
     OneLonger,
-    /// Addresses stay what they were.
+    /// Addresses stay what they were, and checksums stay right.
     Pinned,
 }
 
@@ -37,14 +38,16 @@ impl Query {
     /// `None` if the condition alone is too large.
     pub fn flipping(trace: &Trace, step: usize, latitude: Latitude) -> Option<Query> {
         let target = trace.steps[step].condition;
-        let counts = |kind: StepKind| {
-            kind != StepKind::Select && (kind != StepKind::Pin || latitude == Latitude::Pinned)
+        let is_wide = wide_nodes(trace);
+        let counts = |step: &&Step| match step.kind {
+            StepKind::Select => false,
+            StepKind::Assumption => true,
+            _ if latitude == Latitude::Pinned => true,
+            StepKind::Pin => false,
+            // A branch on many variables, such as the digits of a number, needs what is known of them.
+            StepKind::Branch => !is_wide[step.condition as usize] || is_wide[target as usize],
         };
-        let mut steps: Vec<_> = trace.steps[..step]
-            .iter()
-            .rev()
-            .filter(|step| counts(step.kind))
-            .collect();
+        let mut steps: Vec<_> = trace.steps[..step].iter().rev().filter(counts).collect();
         steps.sort_by_key(|step| step.kind != StepKind::Assumption);
         let resizing = (latitude == Latitude::AnyText).then(|| Resizing::around(trace, target));
         let trace = resizing.as_ref().map_or(trace, |resizing| &resizing.trace);
