@@ -51,7 +51,7 @@ struct Cli {
     /// How many crates are fuzzed at once, each on one core
     #[arg(long, default_value_t = 1)]
     parallel: usize,
-    /// Which rows of crates.tsv: plain, hard or all. For ranks and gen, also those of other-crates.tsv: other, unseen or large. Of memory-bugs.tsv: published, fixed, current or deepsurf
+    /// Which rows of crates.tsv: plain, hard or all. For ranks, gen and solve, also those of other-crates.tsv: other, unseen, large or guarded. Of memory-bugs.tsv: published, fixed, current or deepsurf
     #[arg(long, default_value = "plain")]
     set: String,
     /// For known-panics: do not fuzz the fixed versions, which halves the time
@@ -269,6 +269,7 @@ fn main() -> Result<()> {
                 | Table::Ranks
                 | Table::Gen
                 | Table::Rivals
+                | Table::Solve
                 | Table::Techniques
         ),
     };

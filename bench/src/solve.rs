@@ -11,35 +11,43 @@ pub fn table(bench: &Bench) {
         "Crate",
         "Answers",
         "As intended",
-        "Slowdown",
-        "Concrete, per run",
+        "Lines",
         "Seeds",
-        "`solve`",
         "`run --no-solve`",
         "`run --solve`",
+        "Only with",
+        "Only without",
     ]);
     bench.in_parallel(bench.listed_and_other_crates(), |row| {
         let subject = Subject::fetch(bench, "solve", row[0], row[1], row[2])?;
         succeed(subject.unitfuzz("gen").args(&subject.features))?;
         let seeds = subject.corpus()?;
-        let by_seeds = lines(&subject)?[2].len();
-        let from_seeds = |command: &str, flags: &[&str]| {
+        let [all, _, by_seeds] = lines(&subject)?;
+        let from_seeds = |flag: &str| {
             subject.reset_corpus(&seeds)?;
-            anyhow::Ok((subject.seek(command, bench.seconds, 1, flags, "")?, lines(&subject)?[2].len()))
+            let printed = subject.search(bench.seconds, 1, &[flag, "--sanitizer=none"], "")?;
+            let [.., reached] = lines(&subject)?;
+            anyhow::Ok((printed, reached))
         };
-        let ((printed, solved), (_, fuzzed), (_, both)) =
-            (from_seeds("solve", &[])?, from_seeds("run", &["--no-solve"])?, from_seeds("run", &["--solve"])?);
-        let tally = printed.iter().find(|line| line["reason"] == "solve").context("`solve` prints its tally")?;
-        let ratio =
-            |part: &str, whole: &str| tally[part].as_f64().unwrap_or(0.0) / tally[whole].as_f64().unwrap_or(0.0);
+        let ((_, without), (printed, with)) = (from_seeds("--no-solve")?, from_seeds("--solve")?);
+        subject.list_lines("solved", &(&with - &without))?;
+        subject.list_lines("missed", &(&all - &(&with | &without)))?;
+        let tally = printed.iter().find(|line| line["reason"] == "solve");
+        let tally = tally.context("`run --solve` prints the solver's tally")?;
+        let counts = [
+            &all,
+            &by_seeds,
+            &without,
+            &with,
+            &(&with - &without),
+            &(&without - &with),
+        ];
         Ok(format!(
-            "| {} | {} | {:.0}% | {:.0}× | {:.1} | {by_seeds} | {solved} | {fuzzed} | {both} ({:+}) |",
+            "| {} | {} | {} | {} |",
             row[0],
             tally["answers"],
-            100.0 * ratio("intended", "answers"),
-            ratio("traced_seconds", "ordinary_seconds"),
-            ratio("concretised", "runs"),
-            both as i64 - fuzzed as i64
+            tally["intended"],
+            counts.map(|lines| lines.len().to_string()).join(" | ")
         ))
     });
 }
