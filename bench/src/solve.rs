@@ -1,53 +1,64 @@
 //! The `solve` and `puzzles` tables.
 
+use crate::coverage::Lines;
 use crate::search::lines;
 use crate::subject::{Subject, succeed, text};
-use crate::{Bench, heading};
-use anyhow::{Context, Result};
+use crate::{Bench, heading, median};
+use anyhow::Result;
 use serde_json::Value;
 
 pub fn table(bench: &Bench) {
     heading(&[
         "Crate",
-        "Answers",
-        "As intended",
         "Lines",
         "Seeds",
         "`run --no-solve`",
         "`run --solve`",
         "Only with",
         "Only without",
+        "Answers",
+        "As intended",
     ]);
     bench.in_parallel(bench.listed_and_other_crates(), |row| {
         let subject = Subject::fetch(bench, "solve", row[0], row[1], row[2])?;
         succeed(subject.unitfuzz("gen").args(&subject.features))?;
         let seeds = subject.corpus()?;
         let [all, _, by_seeds] = lines(&subject)?;
-        let from_seeds = |flag: &str| {
-            subject.reset_corpus(&seeds)?;
-            let printed = subject.search(bench.seconds, 1, &[flag, "--sanitizer=none"], "")?;
-            let [.., reached] = lines(&subject)?;
-            anyhow::Ok((printed, reached))
+        let mut tallies = Vec::new();
+        // The median, and the lines that any of the searches reaches.
+        let mut from_seeds = |flag: &str| {
+            let mut by_any = Lines::new();
+            let count = median(|seed| {
+                subject.reset_corpus(&seeds)?;
+                let printed =
+                    subject.search(bench.seconds, seed, &[flag, "--sanitizer=none"], "")?;
+                tallies.extend(printed.into_iter().filter(|line| line["reason"] == "solve"));
+                let [.., reached] = lines(&subject)?;
+                by_any.extend(reached.iter().cloned());
+                Ok(reached.len())
+            })?;
+            anyhow::Ok((count, by_any))
         };
-        let ((_, without), (printed, with)) = (from_seeds("--no-solve")?, from_seeds("--solve")?);
-        subject.list_lines("solved", &(&with - &without))?;
+        let (fuzzed, without) = from_seeds("--no-solve")?;
+        let (solved, with) = from_seeds("--solve")?;
+        let (only_with, only_without) = (&with - &without, &without - &with);
+        subject.list_lines("solved", &only_with)?;
         subject.list_lines("missed", &(&all - &(&with | &without)))?;
-        let tally = printed.iter().find(|line| line["reason"] == "solve");
-        let tally = tally.context("`run --solve` prints the solver's tally")?;
-        let counts = [
-            &all,
-            &by_seeds,
-            &without,
-            &with,
-            &(&with - &without),
-            &(&without - &with),
-        ];
+        let total = |key: &str| {
+            tallies
+                .iter()
+                .filter_map(|own| own[key].as_u64())
+                .sum::<u64>()
+        };
         Ok(format!(
-            "| {} | {} | {} | {} |",
+            "| {} | {} | {} | {fuzzed} | {solved} | {} | {} | {} | {} |",
             row[0],
-            tally["answers"],
-            tally["intended"],
-            counts.map(|lines| lines.len().to_string()).join(" | ")
+            all.len(),
+            by_seeds.len(),
+            only_with.len(),
+            only_without.len(),
+            total("answers"),
+            total("intended"),
         ))
     });
 }
