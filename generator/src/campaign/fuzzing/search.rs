@@ -90,7 +90,7 @@ impl Search<'_, '_> {
             schedule.give_half_to(api);
         }
         let mut state = State::new(self.fuzzers, schedule, self.time, self.seed, self.began);
-        let mut stall = Stall::new(self.time);
+        let mut stall = Stall::new(self.time, self.workers);
         let mut history: Vec<Figures> = Vec::new();
         loop {
             process::check_interrupt()?;
@@ -173,7 +173,7 @@ impl<'a> State<'a> {
     }
 
     /// Builds one more target in the place of one worker. It may not have the time, which is no error.
-    fn build_for_solver(&mut self, solving: &mut Solving, stall: &Stall) -> Result<()> {
+    fn build_for_solver(&mut self, solving: &mut Solving, stall: &mut Stall) -> Result<()> {
         let Some(limit) = stall.time_to_build(self.started.elapsed()) else {
             return Ok(());
         };
@@ -182,7 +182,10 @@ impl<'a> State<'a> {
         }
         self.display
             .status("Building", "a target for solving, as coverage has stalled");
-        if let Err(error) = solving.build_next(Some(limit)) {
+        let started = Instant::now();
+        let built = solving.build_next(Some(limit));
+        stall.build_took(started.elapsed());
+        if let Err(error) = built {
             process::check_interrupt()?;
             console::detail("Skipping", format_args!("the solver: {error:#}"));
         }

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 /// Few targets build for the solver in less.
 const SHORTEST_BUILD: Duration = Duration::from_secs(20);
+/// Builds get one part in so many of all workers' time.
+const BUILDING_DIVISOR: u32 = 5;
 
 pub struct Stall {
     budget: Duration,
+    left_for_building: Duration,
     edges: u64,
     /// When the edges last grew, or the solver last ended.
     since: Duration,
@@ -15,9 +18,10 @@ pub struct Stall {
 }
 
 impl Stall {
-    pub fn new(budget: Duration) -> Stall {
+    pub fn new(budget: Duration, workers: usize) -> Stall {
         Stall {
             budget,
+            left_for_building: (budget / BUILDING_DIVISOR).saturating_mul(workers as u32),
             edges: 0,
             since: Duration::ZERO,
             patience: Stall::least_patience(budget),
@@ -47,7 +51,12 @@ impl Stall {
 
     /// How long a build may take, if one is still worth starting.
     pub fn time_to_build(&self, elapsed: Duration) -> Option<Duration> {
-        Some(self.time_left(elapsed) / 2).filter(|limit| *limit >= SHORTEST_BUILD)
+        let limit = self.left_for_building.min(self.time_left(elapsed) / 2);
+        (limit >= SHORTEST_BUILD).then_some(limit)
+    }
+
+    pub fn build_took(&mut self, time: Duration) {
+        self.left_for_building = self.left_for_building.saturating_sub(time);
     }
 
     pub fn solver_ended(&mut self, elapsed: Duration, has_helped: bool) {
@@ -70,7 +79,7 @@ mod tests {
 
     #[test]
     fn the_solver_waits_for_a_stall_and_twice_as_long_after_a_failure() {
-        let mut stall = Stall::new(seconds(100));
+        let mut stall = Stall::new(seconds(100), 1);
         assert_eq!(stall.solver_time(seconds(10), 1000), None);
         assert_eq!(stall.solver_time(seconds(16), 1005), Some(seconds(10)));
         stall.solver_ended(seconds(26), false);
@@ -79,11 +88,13 @@ mod tests {
     }
 
     #[test]
-    fn a_short_search_builds_nothing_for_the_solver() {
-        assert_eq!(Stall::new(seconds(30)).time_to_build(seconds(2)), None);
-        assert_eq!(
-            Stall::new(seconds(60)).time_to_build(seconds(7)),
-            Some(seconds(25))
-        );
+    fn builds_get_a_fifth_of_the_time_and_none_of_a_short_search() {
+        let limit = |stall: &Stall| stall.time_to_build(seconds(7));
+        assert_eq!(limit(&Stall::new(seconds(30), 8)), None);
+        assert_eq!(limit(&Stall::new(seconds(60), 1)), None);
+        let mut stall = Stall::new(seconds(60), 2);
+        assert_eq!(limit(&stall), Some(seconds(24)));
+        stall.build_took(seconds(10));
+        assert_eq!(limit(&stall), None);
     }
 }
