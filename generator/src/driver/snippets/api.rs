@@ -16,11 +16,21 @@ pub struct Planned {
     pub plan: Plan,
 }
 
+/// It stands in for the crate bytes, where a snippet names that.
+const BYTES: &str = "pub trait Buf {} pub trait BufMut {}";
+
 fn public_api(source: &str) -> Api {
     let folder = tempfile::tempdir().unwrap();
     fs_err::write(folder.path().join("demo.rs"), source).unwrap();
     let mut rustdoc = Command::new("rustdoc");
     rustdoc.args(["demo.rs", "--edition=2021", "--crate-type=lib"]);
+    if source.contains(" bytes::") {
+        fs_err::write(folder.path().join("bytes.rs"), BYTES).unwrap();
+        let mut rustc = Command::new("rustc");
+        rustc.args(["bytes.rs", "--crate-type=lib", "--emit=metadata"]);
+        assert!(rustc.current_dir(&folder).status().unwrap().success());
+        rustdoc.arg("--extern=bytes=libbytes.rmeta");
+    }
     rustdoc
         .args(crate::driver::api::AS_JSON)
         .env("RUSTC_BOOTSTRAP", "1");
@@ -187,6 +197,16 @@ fn a_type_gets_the_arguments_of_its_tests_or_those_that_suit_most_of_its_functio
     untested.assert_calls("Source::<std::io::Cursor<Vec<u8>>>::new");
     planned_with(source, &["demo::Bag<&str>"], &Previous::default())
         .assert_calls("Bag::<String>::new");
+}
+
+#[test]
+fn a_buffer_of_the_crate_bytes_is_a_cursor_or_a_list() {
+    let planned = planned(
+        "pub fn decode<B: bytes::Buf>(from: &mut B) {}
+         pub fn encode<B: bytes::BufMut>(to: &mut B) {}",
+    );
+    planned.assert_calls("decode::<std::io::Cursor<Vec<u8>>>");
+    planned.assert_calls("encode::<Vec<u8>>");
 }
 
 #[test]

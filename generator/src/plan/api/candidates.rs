@@ -2,6 +2,7 @@
 
 use super::traits::{
     CURSOR, DESERIALIZER, OWNING_ITERATOR, SLICE_ITERATOR, bytes, is_closure_trait,
+    is_of_bytes_crate,
 };
 use super::world::World;
 use super::{awkward, typenum};
@@ -338,6 +339,8 @@ fn ordinary_for(world: &World, bound: &Bound) -> Vec<Ty> {
         ("Write", _) if bound.path == "std::fmt::Write" => path("String"),
         ("Write" | "AsyncWrite", _) => vec![bytes()],
         ("Read" | "BufRead" | "Seek" | "AsyncRead", _) => vec![Ty::named(CURSOR, [bytes()])],
+        ("Buf", _) if is_of_bytes_crate(bound) => vec![Ty::named(CURSOR, [bytes()])],
+        ("BufMut" | "IntoBuf", _) if is_of_bytes_crate(bound) => vec![bytes()],
         ("Deserializer", _) => {
             let sources = [
                 text(),

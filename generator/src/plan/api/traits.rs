@@ -22,6 +22,10 @@ pub fn is_closure_trait(bound: &Bound) -> bool {
     matches!(bound.name(), "Fn" | "FnMut" | "FnOnce")
 }
 
+pub fn is_of_bytes_crate(bound: &Bound) -> bool {
+    bound.path.starts_with("bytes::")
+}
+
 pub fn is_number(ty: &Ty) -> bool {
     matches!(ty, Ty::Primitive(name) if name.starts_with(['i', 'u', 'f']))
 }
@@ -270,6 +274,7 @@ impl<'a> Traits<'a> {
             "Read" | "BufRead" | "Seek" | "Write" | "AsyncRead" | "AsyncWrite" => {
                 path == CURSOR || (*ty == bytes() && bound.name().ends_with("Write"))
             }
+            "Buf" if is_of_bytes_crate(bound) => path == CURSOR || path.starts_with("bytes::"),
             "Hasher" | "BuildHasher" if !bound.path.starts_with("std::") => {
                 path.split("::").next() == bound.path.split("::").next()
             }
