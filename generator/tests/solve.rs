@@ -73,7 +73,7 @@ fn it_changes_variants_text_and_indices_and_takes_over_from_fuzzing() {
         .run("unitfuzz solve --time 6s --message-format json")
         .exits(100);
     let expected = [
-        "area", "average", "entry", "frame", "greeting", "initials", "scramble", "steps",
+        "area", "average", "entry", "frame", "greeting", "header", "initials", "scramble", "steps",
     ];
     assert_eq!(ran.rows("finding", &["function"]), expected);
 

@@ -7,6 +7,7 @@
 
 mod bounds;
 mod compound;
+mod files;
 pub mod format;
 mod graph;
 mod memory;
@@ -317,4 +318,25 @@ pub extern "C" fn unitfuzz_unmodelled(shadow: NodeId) {
     if shadow != 0 {
         update(|run| run.concretised += 1);
     }
+}
+
+/// After a `read` or a `write`, with what that has returned.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn unitfuzz_transfer(
+    descriptor: i32,
+    buffer: usize,
+    result: isize,
+    is_read: u32,
+) {
+    let size @ 1.. = result.max(0) as usize else {
+        return;
+    };
+    update(|run| {
+        // SAFETY: the call has just used it.
+        match unsafe { run.files.address(descriptor, size) } {
+            Some(in_file) if is_read != 0 => run.memory.copy(buffer, in_file, size),
+            Some(in_file) => run.memory.copy(in_file, buffer, size),
+            None => {}
+        }
+    });
 }

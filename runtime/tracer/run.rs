@@ -1,5 +1,6 @@
 //! The state of one traced run, and its budgets.
 
+use crate::files::Files;
 use crate::format::{Edge, Node, NodeId, Op, Operation, Step, StepKind, Trace};
 use crate::graph::Graph;
 use crate::memory::{self, Memory};
@@ -16,6 +17,7 @@ const MAX_COMPARED: usize = 256;
 pub struct Run {
     pub graph: Graph,
     pub memory: Memory,
+    pub files: Files,
     /// Decoding is over, so branches count.
     pub is_in_harness: bool,
     pub concretised: u32,
@@ -39,6 +41,7 @@ impl Run {
         Run {
             graph: Graph::new(),
             memory: Memory::default(),
+            files: Files::default(),
             is_in_harness: false,
             concretised: 0,
             steps: Vec::new(),

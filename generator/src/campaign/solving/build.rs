@@ -23,7 +23,7 @@ const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 macro_rules! sources {
     ($($file:literal)*) => { &[$(($file, include_str!(concat!("../../../../runtime/tracer/", $file)))),*] };
 }
-const TRACER: &[(&str, &str)] = sources!("lib.rs" "bounds.rs" "compound.rs" "format.rs" "graph.rs" "memory.rs" "run.rs" "simplify.rs" "tables.rs");
+const TRACER: &[(&str, &str)] = sources!("lib.rs" "bounds.rs" "compound.rs" "files.rs" "format.rs" "graph.rs" "memory.rs" "run.rs" "simplify.rs" "tables.rs");
 
 /// A toolchain that can build for tracing.
 pub struct Toolchain {

@@ -59,6 +59,16 @@ impl<'m> Function<'_, 'm> {
                 let arguments = with_shadows([left, right, size]);
                 return vec![self.hooks.ask(c"unitfuzz_compare", &arguments)];
             }
+            (name @ ("read" | "write"), &[descriptor, buffer, _]) => {
+                let is_read = self.hooks.builder.number((name == "read").into(), 32);
+                let arguments = [
+                    self.bits(descriptor, 32),
+                    self.bits(buffer, 64),
+                    self.bits(call, 64),
+                    is_read,
+                ];
+                self.hooks.tell(c"unitfuzz_transfer", &arguments);
+            }
             ("powi", &[base, exponent]) => {
                 return match exponent.as_integer() {
                     Some(exponent) => self.power(base, exponent),
