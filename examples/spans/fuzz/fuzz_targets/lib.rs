@@ -15,12 +15,16 @@ mod fuzz_target {
     static TARGET: fuzz_rt::Target = fuzz_rt::Target {
         sources: &include!(concat!(env!("OUT_DIR"), "/unitfuzz/lib.sources.rs")),
         known: &[],
+        formats: &[],
         allow_unconfined: false,
     };
 
     libfuzzer_sys::fuzz_target!(
         init: {
-            fuzz_rt::checks::around_each_iteration(crate::fuzz_checks::around_each_iteration);
+            fuzz_rt::checks::around_each_iteration(
+                crate::fuzz_checks::around_each_iteration,
+                crate::fuzz_checks::MEASURES_TIME,
+            );
             fuzz_rt::init::<All>(&TARGET)
         },
         |input: fuzz_rt::Input<All>| -> libfuzzer_sys::Corpus { fuzz_rt::run(input) }
@@ -57,6 +61,8 @@ mod fuzz_checks {
             site.run("spans_are_apart", || spans_are_apart(self));
         }
     }
+
+    pub const MEASURES_TIME: bool = false;
 
     pub fn around_each_iteration(iteration: &fuzz_rt::Iteration) {
         fuzz_rt::checks::run("memory_follows_the_input", || memory_follows_the_input(iteration));

@@ -14,6 +14,7 @@ mod fuzz_target {
     static TARGET: fuzz_rt::Target = fuzz_rt::Target {
         sources: &include!(concat!(env!("OUT_DIR"), "/unitfuzz/api.sources.rs")),
         known: &[],
+        formats: &[],
         allow_unconfined: false,
     };
 

@@ -205,8 +205,8 @@ fn a_buffer_of_the_crate_bytes_is_a_cursor_or_a_list() {
         "pub fn decode<B: bytes::Buf>(from: &mut B) {}
          pub fn encode<B: bytes::BufMut>(to: &mut B) {}",
     );
-    planned.assert_calls("decode::<std::io::Cursor<Vec<u8>>>");
-    planned.assert_calls("encode::<Vec<u8>>");
+    planned.assert_calls("decode(&mut (std::io::Cursor::new(from)))");
+    planned.assert_calls("encode(&mut to_value)");
 }
 
 #[test]

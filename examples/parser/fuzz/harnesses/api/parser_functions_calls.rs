@@ -11,7 +11,7 @@ fn parser_functions_calls<'a>(
             fuzz_rt::observe(parser::parse(*line));
         }
         fuzz_types::ParserFunctionsCall::Quote { value } => {
-            fuzz_rt::observe(parser::quote(*value));
+            fuzz_rt::observe(fuzz_rt::api::shared(parser::quote(*value)));
         }
     }
     Ok(())
