@@ -26,7 +26,8 @@ impl<'m> Function<'_, 'm> {
 
     pub(super) fn call(&mut self, call: Instruction<'m>, arguments: &[Value<'m>]) {
         let callee = call.callee();
-        if callee.is_declaration() || callee.is_inline_assembly() {
+        // The runtime has a `write` of its own, which hands over to libc's.
+        if callee.is_declaration() || callee.is_inline_assembly() || callee.name() == "write" {
             self.position_after(call);
             let shadows = self.model(&callee.name(), call.value(), arguments);
             self.set(call.value(), shadows);
