@@ -98,7 +98,7 @@ fn read(text: &str) -> Result<Vec<Rule>, Vec<pest::error::Error<parser::Rule>>> 
 }
 
 /// The operands of a chain of one operator.
-fn operands<'e>(expr: &'e Expr, split: fn(&Expr) -> Option<[&Expr; 2]>) -> Vec<&'e Expr> {
+fn operands(expr: &Expr, split: fn(&Expr) -> Option<[&Expr; 2]>) -> Vec<&Expr> {
     let (mut found, mut pending) = (Vec::new(), vec![expr]);
     while let Some(next) = pending.pop() {
         match split(next) {
