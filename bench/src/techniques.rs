@@ -48,7 +48,7 @@ pub fn table(bench: &Bench) {
         let edges = |without: &str, seconds| {
             median(|seed| fuzz(&subject, &executable, &seeds, without, seconds, seed))
         };
-        let by_seeds = edges("mutation", 1)?;
+        let by_seeds = edges("mutation", bench.seconds)?;
         let all = edges("", bench.seconds)?;
         let mut row = format!("| {name} | {by_seeds} | {all} |");
         for technique in TECHNIQUES {
