@@ -5,6 +5,7 @@ use crate::subject::{Subject, succeed};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 pub const DIR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/baselines");
 
@@ -67,16 +68,13 @@ impl<'a> Baseline<'a> {
         for target in &self.targets {
             let _ = std::fs::remove_dir_all(self.corpus(target));
             fs_err::create_dir(self.corpus(target))?;
-            let mut command = self.subject.isolated("timeout");
-            command.args([
-                "-sINT",
-                &(seconds as f64 / self.targets.len() as f64).to_string(),
-            ]);
-            command
-                .arg(self.executable(target))
+            let share = Duration::from_secs(seconds) / self.targets.len() as u32;
+            self.subject
+                .isolated_for(share, self.executable(target))
                 .arg(format!("-seed={seed}"))
-                .arg(self.corpus(target));
-            command.current_dir(&self.folder).output()?;
+                .arg(self.corpus(target))
+                .current_dir(&self.folder)
+                .output()?;
         }
         Ok(())
     }

@@ -134,10 +134,8 @@ impl<'a> Rival<'a> {
             .filter(|own| own.as_millis() > 0)
         {
             let corpus = self.baseline.corpus(target);
-            let mut command = self.subject.isolated("timeout");
-            command
-                .args(["-sINT", &left.as_secs_f64().to_string()])
-                .arg(self.baseline.executable(target))
+            self.subject
+                .isolated_for(left, self.baseline.executable(target))
                 .args([
                     "-use_value_profile=1",
                     "-timeout=1",

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 thread_local! {
     /// Which of the parallel workers this is. Each has a target folder, as fuzz targets share names.
@@ -192,6 +193,15 @@ impl<'a> Subject<'a> {
             .args(["--map-root-user", "--net"])
             .arg(program)
             .env("CARGO_NET_OFFLINE", "true");
+        command
+    }
+
+    /// The same for a while. It is then killed, as libFuzzer can deadlock in its handler of an interrupt.
+    pub fn isolated_for(&self, time: Duration, program: impl AsRef<OsStr>) -> Command {
+        let mut command = self.isolated("timeout");
+        command
+            .args(["-sKILL", &time.as_secs_f64().to_string()])
+            .arg(program);
         command
     }
 

@@ -76,10 +76,9 @@ fn fuzz(
         .checked_duration_since(Instant::now())
         .filter(|own| own.as_millis() > 0)
     {
-        let mut command = subject.isolated("timeout");
+        let mut command = subject.isolated_for(left, executable);
         command
-            .args(["-sINT", &left.as_secs_f64().to_string()])
-            .args([executable, &folder.join("inputs"), seeds])
+            .args([&folder.join("inputs"), seeds])
             .args([
                 "-timeout=1",
                 "-entropic=0",
