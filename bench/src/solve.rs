@@ -66,13 +66,10 @@ pub fn table(bench: &Bench) {
 /// When each puzzle falls, to fuzzing and to solving.
 pub fn puzzles(bench: &Bench) -> Result<()> {
     let findings = |command: &str, flags: &[&str]| {
-        let mut lines = Subject::copy(bench, "solve", "examples/puzzles")?.seek(
-            command,
-            bench.seconds,
-            1,
-            flags,
-            "",
-        )?;
+        let subject = Subject::copy(bench, "solve", "examples/puzzles")?;
+        // The search has no network to fetch from.
+        succeed(&mut subject.unitfuzz("gen"))?;
+        let mut lines = subject.seek(command, bench.seconds, 1, flags, "")?;
         lines.retain(|line| line["reason"] == "finding" && line["rank"] != "expected");
         anyhow::Ok(lines)
     };
