@@ -102,6 +102,7 @@ impl Search {
             return false;
         };
         if gained.has_new_edge() {
+            self.payoff.count_find();
             if round.is_mended {
                 self.checksum_credit[case] = CHECKSUM_CREDIT;
             }

@@ -20,6 +20,7 @@ mod neighbours;
 mod operands;
 mod options;
 pub mod outputs;
+mod payoff;
 mod queue;
 mod rng;
 mod round;
@@ -40,6 +41,7 @@ use lore::Lore;
 use mutate::Changes;
 use operands::Followed;
 use options::Techniques;
+use payoff::Payoff;
 use queue::{Entry, Merit, Queue};
 use rng::Rng;
 use round::{Logging, Round};
@@ -63,6 +65,7 @@ pub struct Search {
     languages: Vec<Language>,
     lore: Lore,
     followed: Followed,
+    payoff: Payoff,
     /// For each case.
     changes: Vec<Changes>,
     checksum_credit: Vec<u32>,
@@ -98,6 +101,7 @@ impl Search {
             languages: options.formats.iter().map(Language::new).collect(),
             lore: Lore::default(),
             followed: Followed::default(),
+            payoff: Payoff::default(),
             coverage: counters::of_executable()
                 .filter(|_| is_guided)
                 .map(|own| Coverage::new(own, cases.len())),

@@ -3,6 +3,7 @@
 use super::Search;
 use super::mutate::{self, Donor, Mutator};
 use super::options::Case;
+use super::payoff::Origin;
 use super::round::{Logging, Round};
 use crate::wire::{self, Value};
 
@@ -19,7 +20,18 @@ impl Search {
         let round = self.round.as_mut()?;
         round.runs += 1;
         round.is_mended = false;
-        let is_untried = |entry| self.queue.is_untried(entry);
+        if round.repeats.is_empty() {
+            self.payoff.count_run(match round.suggested[..] {
+                [] => Origin::Mutation,
+                _ => Origin::Suggestion,
+            });
+        }
+        let mut is_worth_logging = || {
+            let is_untried = round.entry.is_some_and(|own| self.queue.is_untried(own));
+            (is_untried && (self.payoff.do_suggestions_pay() || self.rng.one_in(8)))
+                || self.rng.one_in(12)
+        };
+        let starts_with_log = round.runs == 1 && is_worth_logging();
         if !self.techniques.mutation {
             round.repeats.clear();
             round.logging = Logging::Off;
@@ -30,7 +42,7 @@ impl Search {
             round.current = suggestion.values;
             round.logging = suggestion.logging;
             round.is_mended = suggestion.mends_checksum;
-        } else if round.runs == 1 && (round.entry.is_some_and(is_untried) || self.rng.one_in(12)) {
+        } else if starts_with_log {
             round.logging = Logging::Everything;
         } else {
             self.change_current(crossed);
