@@ -102,6 +102,25 @@ fn nesting_without_a_limit_overflows_the_stack() {
         .says("has overflowed its stack");
 }
 
+#[test]
+fn a_recursion_outside_the_package_is_a_stack_overflow_too() {
+    let _alone = exclusive();
+    let source = r#"
+        struct Link { _next: Option<Box<Link>> }
+        pub fn chain(is_long: bool) {
+            let length = if is_long { 1_000_000 } else { 1 };
+            drop(std::hint::black_box((0..length).fold(None, |_next, _| Some(Box::new(Link { _next })))));
+        }
+        #[test] fn short() { chain(false) }"#;
+    let ran = Package::library("chained", source)
+        .run("unitfuzz run --lib --time 1s --message-format json")
+        .exits(100);
+    assert_eq!(
+        ran.rows("finding", &["kind", "function"]),
+        ["stack-overflow chain"]
+    );
+}
+
 /// It knows its words only by their hashes, so neither the source nor a comparison gives them away.
 const HASHED: &str = r#"
 fn hash(word: &str) -> u64 {

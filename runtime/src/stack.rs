@@ -25,6 +25,8 @@ pub struct Stack {
     pub is_locking: bool,
     /// How many frames of test code there are.
     pub test_depth: usize,
+    /// It has over a thousand frames, of whatever crate.
+    pub is_very_deep: bool,
     /// False where the build has no debug information.
     has_lines: bool,
 }
@@ -87,7 +89,8 @@ impl Stack {
             .take(LINES_READ)
             .position(|line| line.contains("panic_with_hook"));
         lines.drain(..hooks.unwrap_or(0));
-        if lines.len() > 2 * LINES_READ {
+        stack.is_very_deep = lines.len() > 2 * LINES_READ;
+        if stack.is_very_deep {
             lines.splice(LINES_READ..lines.len() - LINES_READ, [""]);
         }
         stack.has_lines = lines.iter().any(|line| place(line).is_some());

@@ -102,6 +102,13 @@ fn crash(number: c_int, stack: Stack) -> Problem {
                 ..Problem::new(Kind::StackOverflow, "stack overflow")
             };
         }
+        // A dependency recurses, or std does as it drops a long chain.
+        (Signal::InvalidAccess, None) if stack.is_very_deep => {
+            return Problem {
+                frames,
+                ..Problem::new(Kind::StackOverflow, "stack overflow")
+            };
+        }
         (Signal::InvalidAccess, None) => "invalid memory access".to_owned(),
         (Signal::Abort, _) => "the process aborted".to_owned(),
         _ => format!("the process received signal {number}"),
