@@ -69,6 +69,7 @@ fn case(VerifiedApi { plan, seeds }: &VerifiedApi, position: usize, case: &Case)
             binding: input.binding,
             limit: None,
         }],
+        known_shapes: Default::default(),
         seeds,
         assertions: Vec::new(),
         properties: Vec::new(),

@@ -212,6 +212,7 @@ fn summarize(binary: &Binary, plan: &Plan, case: &Case) -> CaseSummary {
             .path
             .clone(),
         fields: fields.collect(),
+        known_shapes: Default::default(),
         seeds: seeds.collect(),
         assertions: assertions.into_iter().collect(),
         properties,

@@ -7,6 +7,7 @@ use crate::model::shared::wire::{self, CaseId, Shape, Value};
 use crate::model::{Place, TestKind};
 use crate::plan::Binding;
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
@@ -78,6 +79,9 @@ pub struct CaseSummary {
     /// Its code may change files, or use hosts or programs.
     pub has_effects: bool,
     pub plain: PlainTest,
+    /// Those of `fields`. A list of calls has hundreds of variants, too many to go through for each input.
+    #[serde(skip)]
+    pub known_shapes: OnceLock<Vec<Shape>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,17 +120,17 @@ impl TargetSummary {
 }
 
 impl CaseSummary {
-    pub fn shapes(&self) -> Vec<Shape> {
-        self.fields
-            .iter()
-            .filter_map(|field| field.binding.field.shape())
-            .collect()
+    pub fn shapes(&self) -> &[Shape] {
+        self.known_shapes.get_or_init(|| {
+            let types = self.fields.iter().map(|field| &field.binding.field);
+            types.filter_map(|own| own.shape()).collect()
+        })
     }
 
     pub fn decode(&self, input: &[u8]) -> Vec<Value> {
         wire::decode(
             wire::split(input).map_or(&[], |(_, fields)| fields),
-            &self.shapes(),
+            self.shapes(),
         )
     }
 

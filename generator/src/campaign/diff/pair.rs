@@ -78,7 +78,7 @@ impl<'a> Pair<'a> {
             shapes: target
                 .cases
                 .iter()
-                .map(|case| (CaseId(case.id), case.shapes()))
+                .map(|case| (CaseId(case.id), case.shapes().to_vec()))
                 .collect(),
             programs,
             lost,

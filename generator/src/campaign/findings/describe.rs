@@ -98,7 +98,7 @@ impl Subject<'_> {
             (last.clone(), Vec::new(), Needs(given))
         } else {
             let (test, seed) = nearest_seed(case, values);
-            let changed = new_leaves(&case.shapes(), values, &seed);
+            let changed = new_leaves(case.shapes(), values, &seed);
             (test, differences(case, values, &seed), Needs(changed))
         };
         let mut finding = Finding {

@@ -53,7 +53,7 @@ fn needed_by(finding: &Finding, examiners: &[&Examiner]) -> Result<Vec<Value>> {
         return Ok(Vec::new());
     };
     let values = case.decode(&input);
-    let changed = new_leaves(&case.shapes(), &values, &nearest_seed(case, &values).1);
+    let changed = new_leaves(case.shapes(), &values, &nearest_seed(case, &values).1);
     Ok(changed.into_iter().map(|(_, leaf)| leaf).collect())
 }
 

@@ -29,7 +29,7 @@ pub fn simplify(
     fails: &mut Fails,
 ) -> Result<()> {
     if target.kind == TestKind::Api {
-        fewest_calls(&case.shapes(), values, fails)
+        fewest_calls(case.shapes(), values, fails)
     } else {
         let (_, seed) = nearest_seed(case, values);
         shrink(values, &seed, fails)

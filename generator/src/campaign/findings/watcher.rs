@@ -61,7 +61,7 @@ impl Examiner<'_> {
             Ok(other.is_some_and(|(other, _)| other.kind == kind))
         };
         if self.target.kind == TestKind::Api {
-            shrink::fewest_calls(&case.shapes(), values, &mut still_fails)
+            shrink::fewest_calls(case.shapes(), values, &mut still_fails)
         } else {
             shrink::shrink(values, seed, &mut still_fails)
         }

@@ -124,7 +124,7 @@ fn mended(mut bytes: Vec<u8>) -> String {
 /// variables there are, so no query can ask for another.
 pub fn variations(case: &CaseSummary, input: &[u8]) -> Vec<Vec<u8>> {
     let others = variations_of(
-        &Shape::Tuple(case.shapes()),
+        &Shape::Tuple(case.shapes().to_vec()),
         &Value::Items(case.decode(input)),
     );
     others
