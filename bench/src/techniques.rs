@@ -24,7 +24,6 @@ const TARGETS: &[[&str; 4]] = &[
 const TECHNIQUES: &[&str] = &[
     "queue",
     "operands",
-    "grammar",
     "dictionary",
     "outlines",
     "lengths",

@@ -32,7 +32,6 @@ pub struct Techniques {
     /// Without it, libFuzzer reads the coverage and chooses what to mutate.
     pub queue: bool,
     pub operands: bool,
-    pub grammar: bool,
     pub dictionary: bool,
     pub outlines: bool,
     pub lengths: bool,
@@ -50,7 +49,6 @@ impl Techniques {
         Techniques {
             queue: has("queue"),
             operands: has("operands"),
-            grammar: has("grammar"),
             dictionary: has("dictionary"),
             outlines: has("outlines"),
             lengths: has("lengths"),

@@ -43,13 +43,13 @@ pub fn tokens(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     std::iter::successors(Some(token_at(text, 0)), next).take_while(|token| !token.is_empty())
 }
 
-pub fn closing(open: u8) -> Option<u8> {
+fn closing(open: u8) -> Option<u8> {
     let pair = BRACKETS.iter().find(|(own, _)| *own == open);
     pair.map(|(_, close)| *close)
 }
 
 /// From a bracket to the one that closes it.
-pub fn region_from(text: &[u8], start: usize) -> Option<Range<usize>> {
+fn region_from(text: &[u8], start: usize) -> Option<Range<usize>> {
     let open = text[start];
     let close = closing(open)?;
     let mut depth = 1;

@@ -1,7 +1,6 @@
 //! Mutation by type. Changing raw bytes would mostly break case ids and lengths.
 
 mod calls;
-mod grammar;
 mod learnt;
 mod number;
 mod text;
@@ -394,7 +393,7 @@ mod tests {
     }
 
     #[test]
-    fn text_is_rearranged_by_its_own_structure() {
+    fn text_takes_words_and_parts_of_other_inputs() {
         let text = |text: &str| vec![Value::Text(text.to_owned())];
         let all = mutants(
             &[Layout {
@@ -404,14 +403,7 @@ mod tests {
             &text("f([1,ab,2])"),
             &text("g([x])"),
         );
-        for wanted in [
-            "f([x])",
-            "f([[1,ab,2]])",
-            "f([1,ab,ab,ab,2])",
-            "f([2,ab,1])",
-            "f([1,null,2])",
-            "g([x])",
-        ] {
+        for wanted in ["f([x])", "f([1,null,2])", "g([x])"] {
             assert!(all.contains(&text(wanted)), "{wanted}");
         }
     }

@@ -103,7 +103,6 @@ impl Mutator<'_> {
                 let other = self.donated_bytes();
                 self.splice(bytes, other)
             }
-            18..26 if self.techniques.grammar => self.by_grammar(bytes),
             _ => self.libfuzzer_mutate(bytes, MAX_LENGTH.min(bytes.len() + 32)),
         }
     }
